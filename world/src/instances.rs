@@ -1,0 +1,153 @@
+use glam::{DAffine3, DMat3, DQuat, Vec3};
+
+use crate::{Column, Shared};
+
+/// One instance's transform relative to its object, as files store it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Instance {
+    /// Applied last.
+    pub translation: Vec3,
+    /// A quaternion, x y z w. Quantised files leave it slightly off unit length.
+    pub rotation: [f32; 4],
+    /// Applied first.
+    pub scale: Vec3,
+}
+
+impl Instance {
+    /// An instance exactly where its object is.
+    pub const IDENTITY: Self =
+        Self { translation: Vec3::ZERO, rotation: [0.0, 0.0, 0.0, 1.0], scale: Vec3::ONE };
+
+    /// The transform as a matrix.
+    #[inline]
+    pub fn to_affine(&self) -> DAffine3 {
+        let rotation = DQuat::from_array(self.rotation.map(f64::from));
+        let axes: DMat3 = crate::transform::scaled_axes(rotation, self.scale.as_dvec3());
+        DAffine3::from_mat3_translation(axes, self.translation.as_dvec3())
+    }
+
+    /// Whether every number is finite.
+    pub fn is_finite(&self) -> bool {
+        self.translation.is_finite()
+            && self.scale.is_finite()
+            && self.rotation.iter().all(|part| part.is_finite())
+    }
+}
+
+/// The copies that an object draws of its mesh.
+///
+/// An instance keeps its *slot* for life. Its *index*, which files and users see, is its rank
+/// among the instances that are present.
+#[derive(Clone, Debug)]
+pub struct Instances {
+    slots: u32,
+    translations: Column<Vec3>,
+    rotations: Column<[f32; 4]>,
+    scales: Column<Vec3>,
+    /// One bit per slot.
+    removed: Column<u64>,
+    removed_count: u32,
+}
+
+impl Instances {
+    /// `count` instances. A missing array, or a missing element, is the identity.
+    pub fn new(
+        count: u32,
+        translations: Option<&Shared<Vec3>>,
+        rotations: Option<&Shared<[f32; 4]>>,
+        scales: Option<&Shared<Vec3>>,
+    ) -> Self {
+        Self {
+            slots: count,
+            translations: Column::new(translations, Instance::IDENTITY.translation),
+            rotations: Column::new(rotations, Instance::IDENTITY.rotation),
+            scales: Column::new(scales, Instance::IDENTITY.scale),
+            removed: Column::new(None, 0),
+            removed_count: 0,
+        }
+    }
+
+    /// The same array with only `slots` present.
+    #[must_use]
+    pub fn only(&self, slots: impl IntoIterator<Item = u32>) -> Self {
+        let all = vec![u64::MAX; self.slots.div_ceil(64) as usize].into();
+        let mut kept =
+            Self { removed: Column::new(Some(&all), 0), removed_count: self.slots, ..self.clone() };
+        slots.into_iter().filter(|&slot| slot < self.slots).for_each(|slot| {
+            kept.set_present(slot, true);
+        });
+        kept
+    }
+
+    /// How many slots there are, those of removed instances included.
+    pub fn slots(&self) -> u32 {
+        self.slots
+    }
+
+    /// How many instances are present.
+    pub fn count(&self) -> u32 {
+        self.slots - self.removed_count
+    }
+
+    /// Whether `slot` holds an instance.
+    #[inline]
+    pub fn is_present(&self, slot: u32) -> bool {
+        slot < self.slots && self.removed.get(slot / 64) >> (slot % 64) & 1 == 0
+    }
+
+    /// The slots that hold an instance, ascending.
+    pub fn present(&self) -> impl Iterator<Item = u32> + '_ {
+        (0..self.slots).filter(|&slot| self.is_present(slot))
+    }
+
+    /// The transform in `slot`.
+    #[inline]
+    pub fn get(&self, slot: u32) -> Instance {
+        Instance {
+            translation: self.translations.get(slot),
+            rotation: self.rotations.get(slot),
+            scale: self.scales.get(slot),
+        }
+    }
+
+    /// Every slot's translation.
+    pub fn translations(&self) -> &Column<Vec3> {
+        &self.translations
+    }
+
+    /// Every slot's rotation.
+    pub fn rotations(&self) -> &Column<[f32; 4]> {
+        &self.rotations
+    }
+
+    /// Every slot's scale.
+    pub fn scales(&self) -> &Column<Vec3> {
+        &self.scales
+    }
+
+    pub(crate) fn set(&mut self, slot: u32, instance: Instance) {
+        self.translations.set(slot, instance.translation);
+        self.rotations.set(slot, instance.rotation);
+        self.scales.set(slot, instance.scale);
+    }
+
+    /// Returns whether it was present before.
+    pub(crate) fn set_present(&mut self, slot: u32, present: bool) -> bool {
+        let was = self.is_present(slot);
+        if was != present {
+            self.removed.set(slot / 64, self.removed.get(slot / 64) ^ (1 << (slot % 64)));
+            self.removed_count = self.removed_count + u32::from(was) - u32::from(present);
+        }
+        was
+    }
+}
+
+impl PartialEq for Instances {
+    fn eq(&self, other: &Self) -> bool {
+        self.slots == other.slots
+            && self.translations.differences(&other.translations).next().is_none()
+            && self.rotations.differences(&other.rotations).next().is_none()
+            && self.scales.differences(&other.scales).next().is_none()
+            && (self.removed_count + other.removed_count == 0 || self.present().eq(other.present()))
+    }
+}

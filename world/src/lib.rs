@@ -1,0 +1,27 @@
+//! One model of a level for every file format, changed only by invertible [`Edit`]s.
+//!
+//! Cloning a [`World`] copies no elements: bulk data sits in shared copy-on-write chunks.
+//!
+//! Invariant: no files, protocol or rules here.
+
+mod chunks;
+mod edit;
+mod instances;
+mod level;
+mod mesh;
+mod object;
+mod record;
+mod shared;
+mod transform;
+mod world;
+
+pub use chunks::Column;
+pub use edit::{Applied, Edit, EditError};
+pub use instances::{Instance, Instances};
+pub use level::{Level, LevelId, Space};
+pub use mesh::{Geometry, Mesh, MeshId, Section, Unread};
+pub use object::{Flags, Object, ObjectId, Place, Target};
+pub use record::{Anchor, Record, Seat};
+pub use shared::Shared;
+pub use transform::Transform;
+pub use world::World;

@@ -1,0 +1,50 @@
+use glam::{DAffine3, DMat3, DQuat, DVec3};
+
+/// An object's transform relative to its parent, in the form that its source gave.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Transform {
+    /// Scale, then rotate, then translate.
+    Trs {
+        /// Applied last.
+        translation: DVec3,
+        /// Need not be of unit length.
+        rotation: DQuat,
+        /// Applied first.
+        scale: DVec3,
+    },
+    /// Any affine transform.
+    Matrix(DAffine3),
+}
+
+impl Transform {
+    /// An object exactly where its parent is.
+    pub const IDENTITY: Self = Self::at(DVec3::ZERO);
+
+    /// A translation alone.
+    pub const fn at(translation: DVec3) -> Self {
+        Self::Trs { translation, rotation: DQuat::IDENTITY, scale: DVec3::ONE }
+    }
+
+    /// The transform as a matrix.
+    pub fn to_affine(&self) -> DAffine3 {
+        match *self {
+            Self::Trs { translation, rotation, scale } => {
+                DAffine3::from_mat3_translation(scaled_axes(rotation, scale), translation)
+            }
+            Self::Matrix(matrix) => matrix,
+        }
+    }
+}
+
+/// Dividing by the squared length normalises without a square root; a zero quaternion is no turn.
+#[inline]
+pub(crate) fn scaled_axes(rotation: DQuat, scale: DVec3) -> DMat3 {
+    let [x, y, z, w] = rotation.to_array();
+    let k = 2.0 / (x * x + y * y + z * z + w * w).max(1e-100);
+    let (kx, ky, kz) = (k * x, k * y, k * z);
+    DMat3::from_cols(
+        DVec3::new(1.0 - (y * ky + z * kz), x * ky + w * kz, x * kz - w * ky) * scale.x,
+        DVec3::new(x * ky - w * kz, 1.0 - (x * kx + z * kz), y * kz + w * kx) * scale.y,
+        DVec3::new(x * kz + w * ky, y * kz - w * kx, 1.0 - (x * kx + y * ky)) * scale.z,
+    )
+}

@@ -1,0 +1,232 @@
+use std::sync::Arc;
+
+use glam::DAffine3;
+use levelwright_geom::Bounds;
+
+use crate::{
+    EditError, Level, LevelId, Mesh, MeshId, Object, ObjectId, Place, Space, Target, chunks::Table,
+};
+
+/// Levels, with their objects and meshes. A clone is a snapshot.
+#[derive(Clone, Debug)]
+pub struct World {
+    space: Space,
+    levels: Arc<Vec<Level>>,
+    meshes: Table<Mesh>,
+    pub(crate) nodes: Table<Node>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Node {
+    pub object: Object,
+    /// Ascending, removed ones included.
+    pub children: Vec<ObjectId>,
+    /// A removed object keeps its slot, so that undo gives it its id back.
+    pub removed: bool,
+}
+
+impl World {
+    /// The deepest hierarchy that [`World::add_objects`] takes.
+    pub const MAX_DEPTH: usize = 4096;
+
+    /// A world with nothing in it.
+    pub fn new(space: Space) -> Self {
+        Self { space, levels: Arc::default(), meshes: Table::default(), nodes: Table::default() }
+    }
+
+    /// The axes and units of every position in the world.
+    pub fn space(&self) -> Space {
+        self.space
+    }
+
+    /// Adds an empty level.
+    pub fn add_level(&mut self, level: Level) -> LevelId {
+        Arc::make_mut(&mut self.levels).push(level);
+        LevelId(self.levels.len() as u32 - 1)
+    }
+
+    /// Every level, indexed by [`LevelId`].
+    pub fn levels(&self) -> &[Level] {
+        &self.levels
+    }
+
+    /// Adds a mesh for objects to place. Ids count up from zero.
+    pub fn add_mesh(&mut self, mesh: Mesh) -> MeshId {
+        MeshId(self.meshes.push(mesh))
+    }
+
+    /// How many meshes there are.
+    pub fn mesh_count(&self) -> usize {
+        self.meshes.len()
+    }
+
+    /// The mesh with this id.
+    #[inline]
+    pub fn mesh(&self, id: MeshId) -> Option<&Mesh> {
+        self.meshes.get(id.0)
+    }
+
+    /// The id that the next object will get. Ids count up from zero and are never reused.
+    pub fn next_object_id(&self) -> ObjectId {
+        ObjectId(self.nodes.len() as u32)
+    }
+
+    /// Adds objects with consecutive ids from [`World::next_object_id`]. They may name each other
+    /// as parents in any order. On an error nothing is added.
+    pub fn add_objects(&mut self, objects: Vec<Object>) -> Result<(), EditError> {
+        let first = self.next_object_id().0;
+        let end = first as usize + objects.len();
+        for object in &objects {
+            self.check_place(&object.place, end)?;
+            if let Some(mesh) = object.mesh.filter(|&mesh| self.mesh(mesh).is_none()) {
+                return Err(EditError::NoMesh(mesh));
+            }
+        }
+        self.check_depths(first, &objects)?;
+        for object in objects {
+            self.nodes.push(Node { object, children: Vec::new(), removed: false });
+        }
+        (first..end as u32).for_each(|id| self.link(ObjectId(id)));
+        Ok(())
+    }
+
+    fn check_depths(&self, first: u32, objects: &[Object]) -> Result<(), EditError> {
+        const UNKNOWN: usize = 0;
+        const VISITING: usize = usize::MAX;
+        let mut depths = vec![UNKNOWN; objects.len()];
+        let mut chain = Vec::new();
+        for start in 0..objects.len() {
+            let mut at = Some(ObjectId(first + start as u32));
+            let mut depth = loop {
+                let Some(id) = at else { break 0 };
+                let Some(index) = id.0.checked_sub(first).map(|index| index as usize) else {
+                    break self.lineage(id).count();
+                };
+                match depths[index] {
+                    VISITING => return Err(EditError::Cycle(id)),
+                    UNKNOWN => depths[index] = VISITING,
+                    known => break known,
+                }
+                chain.push(index);
+                at = objects[index].parent();
+            };
+            while let Some(index) = chain.pop() {
+                depth += 1;
+                depths[index] = depth;
+                if depth > Self::MAX_DEPTH {
+                    return Err(EditError::TooDeep(ObjectId(first + index as u32)));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn check_place(&self, place: &Place, object_count: usize) -> Result<(), EditError> {
+        match *place {
+            Place::Root { level, ref scenes } => match self.levels.get(level.0 as usize) {
+                Some(found) if scenes.iter().all(|&at| (at as usize) < found.scenes.len()) => {
+                    Ok(())
+                }
+                _ => Err(EditError::NoLevel(level)),
+            },
+            Place::Child(parent) if (parent.0 as usize) < object_count => Ok(()),
+            Place::Child(parent) => Err(EditError::NoTarget(parent.into())),
+        }
+    }
+
+    /// Enters `id` in its parent's list of children.
+    pub(crate) fn link(&mut self, id: ObjectId) {
+        if let Some(siblings) = self.siblings_mut(id) {
+            siblings.insert(siblings.partition_point(|&other| other < id), id);
+        }
+    }
+
+    pub(crate) fn siblings_mut(&mut self, id: ObjectId) -> Option<&mut Vec<ObjectId>> {
+        let parent = self.object(id)?.parent()?;
+        Some(&mut self.nodes.get_mut(parent.0)?.children)
+    }
+
+    /// The object with this id, even if it has been removed.
+    #[inline]
+    pub fn object(&self, id: ObjectId) -> Option<&Object> {
+        self.nodes.get(id.0).map(|node| &node.object)
+    }
+
+    /// Whether neither the object nor any ancestor has been removed.
+    pub fn is_present(&self, id: ObjectId) -> bool {
+        self.object(id).is_some() && self.lineage(id).all(|(id, _)| !self.is_removed(id))
+    }
+
+    fn is_removed(&self, id: ObjectId) -> bool {
+        self.nodes.get(id.0).is_none_or(|node| node.removed)
+    }
+
+    /// The present objects that have no parent, ascending.
+    pub fn roots(&self) -> impl Iterator<Item = ObjectId> + '_ {
+        let nodes = (0..).map(ObjectId).zip(self.nodes.iter());
+        nodes.filter(|(_, node)| !node.removed && node.object.parent().is_none()).map(|(id, _)| id)
+    }
+
+    /// The object's children that have not been removed, ascending.
+    pub fn children(&self, id: ObjectId) -> impl DoubleEndedIterator<Item = ObjectId> + '_ {
+        let children = self.nodes.get(id.0).map_or(&[][..], |node| &node.children);
+        children.iter().copied().filter(|&child| !self.is_removed(child))
+    }
+
+    /// The object and then its descendants, each parent before its children.
+    pub fn subtree(&self, id: ObjectId) -> impl Iterator<Item = ObjectId> + '_ {
+        let mut pending = smallvec::SmallVec::<[ObjectId; 8]>::from_elem(id, 1);
+        std::iter::from_fn(move || {
+            let id = pending.pop()?;
+            pending.extend(self.children(id).rev());
+            Some(id)
+        })
+    }
+
+    /// The object, its parent, and so on up to its root.
+    pub fn lineage(&self, id: ObjectId) -> impl Iterator<Item = (ObjectId, &Object)> {
+        let entry = |id| Some((id, self.object(id)?));
+        std::iter::successors(entry(id), move |(_, object)| entry(object.parent()?))
+    }
+
+    /// The level that holds the object, and the scenes of that level that show it.
+    pub fn level_of(&self, id: ObjectId) -> Option<(LevelId, &[u32])> {
+        match &self.lineage(id).last()?.1.place {
+            Place::Root { level, scenes } => Some((*level, scenes)),
+            Place::Child(_) => None,
+        }
+    }
+
+    /// From the space of an object or instance to the world's.
+    pub fn transform_of(&self, target: Target) -> DAffine3 {
+        let lineage: smallvec::SmallVec<[_; 8]> = self.lineage(target.object).collect();
+        // From the root down, so that the rounding is that of a walk over the whole hierarchy.
+        let locals = lineage.iter().rev().map(|(_, object)| object.transform.to_affine());
+        let object = locals.fold(DAffine3::IDENTITY, |parent, local| parent * local);
+        match (target.slot, lineage.first().and_then(|(_, own)| own.instances.as_ref())) {
+            (Some(slot), Some(instances)) => object * instances.get(slot).to_affine(),
+            _ => object,
+        }
+    }
+
+    /// World bounds of an instance, or of all that an object and its descendants draw.
+    pub fn bounds_of(&self, target: Target) -> Bounds {
+        let mesh_bounds = |object: &Object| Some(self.mesh(object.mesh?)?.bounds);
+        if target.slot.is_some() {
+            let local = self.object(target.object).and_then(mesh_bounds).unwrap_or(Bounds::EMPTY);
+            return local.transformed(&self.transform_of(target));
+        }
+        let drawn = self.subtree(target.object).filter_map(|id| {
+            let object = self.object(id)?;
+            let (local, transform) = (mesh_bounds(object)?, self.transform_of(id.into()));
+            Some(match &object.instances {
+                None => local.transformed(&transform),
+                Some(instances) => instances
+                    .present()
+                    .map(|slot| local.transformed(&(transform * instances.get(slot).to_affine())))
+                    .collect(),
+            })
+        });
+        drawn.collect()
+    }
+}
