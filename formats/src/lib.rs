@@ -1,1 +1,15 @@
-//! Part of Levelwright.
+//! Reads game levels into a [`World`](levelwright_world::World) and patches edits back into their
+//! files. Start at [`Files`].
+//!
+//! Invariant: no rules, protocol or rendering here. What is not understood keeps its bytes.
+
+mod disk;
+mod error;
+mod files;
+mod gltf;
+mod json;
+
+pub use error::{ReadError, Refusal, WriteError};
+pub use files::Files;
+
+const _: () = assert!(cfg!(target_endian = "little"), "file data is used without swapping bytes");

@@ -1,0 +1,138 @@
+use std::{io, path::PathBuf};
+
+/// Why a level could not be opened.
+#[derive(Debug, thiserror::Error)]
+pub enum ReadError {
+    /// The file cannot be read.
+    #[error("{}: {cause}", path.display())]
+    Io {
+        /// The level.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// Two paths name one file.
+    #[error("{} and {} are the same file", first.display(), second.display())]
+    Twice {
+        /// The earlier path.
+        first: PathBuf,
+        /// The later path.
+        second: PathBuf,
+    },
+    /// The file breaks its format's rules, or passes one of our limits.
+    #[error("{}: {place}: {problem}", path.display())]
+    Malformed {
+        /// The level.
+        path: PathBuf,
+        /// A JSON pointer, a line and column, or a byte offset.
+        place: String,
+        /// What is wrong there.
+        problem: String,
+    },
+}
+
+/// Why a file cannot hold an edit. It displays as a clause about the edited object.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Refusal {
+    /// An animation would override the edit, or be left behind by it.
+    #[error("an animation drives it")]
+    Animated,
+    /// The node's own transform does not place its mesh.
+    #[error("it is skinned")]
+    Skinned,
+    /// Something else in the file would be left pointing at nothing.
+    #[error("an animation, a skin or an extension refers to it")]
+    ReferredTo,
+    /// The nodes that stand in for it at a distance would stay behind.
+    #[error("its levels of detail are separate nodes, which would not follow it")]
+    HasLods,
+    /// glTF holds only what is a translation, a rotation and a scale.
+    #[error("its transform would be sheared or flattened, which glTF cannot store")]
+    Shear,
+    /// A number is too large for the file, or is no number.
+    #[error("a number would be out of range")]
+    OutOfRange,
+    /// There is nowhere to put a record.
+    #[error("its extras are not a JSON object, so they cannot hold a record")]
+    ExtrasNotObject,
+    /// The named extension may hold indices that the edit would break.
+    #[error("it carries the extension {0}, which Levelwright does not understand")]
+    UnknownExtension(String),
+    /// Data that the edit must copy cannot be read, for the reason given.
+    #[error("some of its data cannot be read: {0}")]
+    Unreadable(String),
+    /// Data that the edit must copy lies in the named file, which may be no buffer at all.
+    #[error("its data is in {0:?}, and data is copied only from .bin, .glbin and .glbuf files")]
+    ForeignBuffer(String),
+    /// A file without scenes shows every node.
+    #[error("the file has no scenes, so it cannot leave a node out of them")]
+    NoScenes,
+    /// The object is neither read from a file nor split from an instanced one that was.
+    #[error("only a copy of an instanced node can be added to a glTF file")]
+    NotACopy,
+}
+
+/// Why levels could not be saved. Only [`WriteError::Io`] can come after a file has been written.
+#[derive(Debug, thiserror::Error)]
+pub enum WriteError {
+    /// The system refused.
+    #[error("{}: {cause}", path.display())]
+    Io {
+        /// The file or folder.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// There is not one output for each level.
+    #[error("{levels} levels cannot be saved to {outputs} outputs")]
+    OutputCount {
+        /// How many levels are open.
+        levels: usize,
+        /// How many outputs were given.
+        outputs: usize,
+    },
+    /// The output's name promises the other container.
+    #[error("{}: the level is a .{extension} file and stays one; name the output so", path.display())]
+    WrongContainer {
+        /// The output.
+        path: PathBuf,
+        /// The extension that would be right.
+        extension: &'static str,
+    },
+    /// The output is a file that must not be replaced.
+    #[error("{}: not overwritten, because it is {what}", path.display())]
+    Protected {
+        /// The output.
+        path: PathBuf,
+        /// What it is, such as `read-only` or `another input level`.
+        what: &'static str,
+    },
+    /// Saving would undo somebody else's work.
+    #[error("{}: not overwritten, because it changed on disk after it was read", .0.display())]
+    ChangedOnDisk(PathBuf),
+    /// An earlier save moved objects between the files, so no order of writes is known to be safe.
+    #[error("{}: an earlier save moved objects between the levels; open them again", .0.display())]
+    MustReopen(PathBuf),
+    /// No relative URI leads from the output to this file, as when they are on different drives.
+    #[error("{}: the output cannot refer to this file by a relative path", .0.display())]
+    Unreachable(PathBuf),
+    /// The output would pass the 4 GiB that a .glb file can hold.
+    #[error("{}: a .glb file cannot be larger than 4 GiB", .0.display())]
+    TooLarge(PathBuf),
+    /// The world holds an edit that [`Files::refusal`](crate::Files::refusal) refuses.
+    #[error("{}: cannot save the change to {object:?}: {refusal}", path.display())]
+    Refused {
+        /// The output.
+        path: PathBuf,
+        /// The object's name.
+        object: String,
+        /// Why not.
+        refusal: Refusal,
+    },
+}
+
+impl WriteError {
+    pub(crate) fn at(path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Self {
+        |cause| Self::Io { path: path.into(), cause }
+    }
+}

@@ -1,0 +1,131 @@
+//! The two wrappings of a document: plain text, and the chunks of a .glb file.
+
+use std::ops::Range;
+
+use bytes::Bytes;
+
+use super::fault::{Result, malformed};
+
+const MAGIC: &[u8; 4] = b"glTF";
+const JSON_CHUNK: &[u8; 4] = b"JSON";
+const BINARY_CHUNK: &[u8; 4] = b"BIN\0";
+const FILE_HEADER: usize = 12;
+const CHUNK_HEADER: usize = 8;
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+/// A file's bytes, and where its parts lie.
+pub struct Container {
+    pub bytes: Bytes,
+    /// The JSON, without a byte order mark or space after it.
+    text: Range<usize>,
+    chunks: Option<Chunks>,
+}
+
+struct Chunks {
+    binary: Option<Range<usize>>,
+    /// Where unknown chunks and stray bytes begin.
+    rest: usize,
+    declared_length: usize,
+}
+
+impl Container {
+    pub fn new(bytes: Bytes) -> Result<Self> {
+        let (mut text, chunks) = if bytes.starts_with(MAGIC) {
+            split(&bytes).map(|(text, chunks)| (text, Some(chunks)))?
+        } else {
+            (0..bytes.len(), None)
+        };
+        if bytes[text.clone()].starts_with(BYTE_ORDER_MARK) {
+            text.start += BYTE_ORDER_MARK.len();
+        }
+        // Some exporters pad with zeros.
+        let padding =
+            bytes[text.clone()].iter().rev().take_while(|byte| b"\0 \t\r\n".contains(byte));
+        text.end -= padding.count();
+        Ok(Self { bytes, text, chunks })
+    }
+
+    pub fn is_binary(&self) -> bool {
+        self.chunks.is_some()
+    }
+
+    pub fn text_bytes(&self) -> &[u8] {
+        &self.bytes[self.text.clone()]
+    }
+
+    pub fn text(&self) -> Result<&str> {
+        str::from_utf8(self.text_bytes()).map_err(|error| {
+            let place = format!("byte {}", self.text.start + error.valid_up_to());
+            malformed(place, "this is neither a .glb file nor UTF-8 text")
+        })
+    }
+
+    pub fn binary_chunk(&self) -> Option<Bytes> {
+        Some(self.bytes.slice(self.chunks.as_ref()?.binary.clone()?))
+    }
+
+    /// The file with other JSON, and perhaps another binary chunk; `None` if it cannot hold them.
+    pub fn with(&self, text: &[u8], binary: Option<&[u8]>) -> Option<Vec<u8>> {
+        let Some(chunks) = &self.chunks else {
+            let (before, after) = (&self.bytes[..self.text.start], &self.bytes[self.text.end..]);
+            return Some([before, text, after].concat());
+        };
+        let binary = binary.or(chunks.binary.clone().map(|range| &self.bytes[range]));
+        let rest = &self.bytes[chunks.rest..];
+        let content = text.len() + binary.map_or(0, <[u8]>::len) + rest.len();
+        let mut file = Vec::with_capacity(content + 64);
+        file.extend_from_slice(&self.bytes[..FILE_HEADER]);
+        push_chunk(&mut file, JSON_CHUNK, text, b' ')?;
+        if let Some(binary) = binary {
+            push_chunk(&mut file, BINARY_CHUNK, binary, 0)?;
+        }
+        let length = file.len() + chunks.declared_length.saturating_sub(chunks.rest);
+        file[8..FILE_HEADER].copy_from_slice(&u32::try_from(length).ok()?.to_le_bytes());
+        file.extend_from_slice(rest);
+        Some(file)
+    }
+}
+
+fn push_chunk(file: &mut Vec<u8>, kind: &[u8; 4], content: &[u8], padding: u8) -> Option<()> {
+    let length = content.len().next_multiple_of(4);
+    file.extend(u32::try_from(length).ok()?.to_le_bytes());
+    file.extend(kind);
+    file.extend_from_slice(content);
+    file.resize(file.len() + length - content.len(), padding);
+    Some(())
+}
+
+fn split(bytes: &[u8]) -> Result<(Range<usize>, Chunks)> {
+    let cut_short = |needed: usize| {
+        let problem = format!("the file is cut short: it should have at least {needed} bytes");
+        malformed(format_args!("byte {}", bytes.len()), problem)
+    };
+    let word = |at: usize| match bytes.get(at..).and_then(<[u8]>::first_chunk) {
+        Some(word) => Ok(u32::from_le_bytes(*word) as usize),
+        None => Err(cut_short(at + 4)),
+    };
+    let chunk = |at: usize, kind: &[u8; 4]| {
+        if bytes.get(at + 4..at + CHUNK_HEADER) != Some(kind) {
+            return Ok(None);
+        }
+        let end = word(at)?.saturating_add(at + CHUNK_HEADER);
+        if end > bytes.len() { Err(cut_short(end)) } else { Ok(Some(at + CHUNK_HEADER..end)) }
+    };
+    let (version, declared_length) = (word(4)?, word(8)?);
+    if version != 2 {
+        return Err(malformed("byte 4", format_args!("this is .glb version {version}, not 2")));
+    }
+    if declared_length > bytes.len() {
+        return Err(cut_short(declared_length));
+    }
+    let text = chunk(FILE_HEADER, JSON_CHUNK)?;
+    let text = text.ok_or_else(|| malformed("byte 12", "the first chunk is not JSON"))?;
+    let binary = match chunk(text.end, BINARY_CHUNK)? {
+        // Some exporters leave the padding out of the chunk's length.
+        None => chunk(text.end.next_multiple_of(4), BINARY_CHUNK)?,
+        found => found,
+    };
+    let end = binary.as_ref().unwrap_or(&text).end;
+    let rest = end.next_multiple_of(4).min(declared_length).max(end);
+    Ok((text, Chunks { binary, rest, declared_length }))
+}

@@ -1,0 +1,59 @@
+//! The extensions that we know by name.
+
+use super::schema::Raw;
+use crate::json::Json;
+
+pub const DRACO: &str = "KHR_draco_mesh_compression";
+pub const INSTANCING: &str = "EXT_mesh_gpu_instancing";
+pub const LOD: &str = "MSFT_lod";
+pub const MESHOPT: [&str; 2] = ["KHR_meshopt_compression", "EXT_meshopt_compression"];
+pub const QUANTIZATION: &str = "KHR_mesh_quantization";
+pub const VISIBILITY: &str = "KHR_node_visibility";
+
+/// Extensions whose only indices are of textures, images, accessors and views, in places that
+/// saving knows.
+const UNDERSTOOD: &[&str] = &[
+    DRACO,
+    INSTANCING,
+    MESHOPT[0],
+    MESHOPT[1],
+    QUANTIZATION,
+    VISIBILITY,
+    "EXT_texture_avif",
+    "EXT_texture_webp",
+    "KHR_materials_anisotropy",
+    "KHR_materials_clearcoat",
+    "KHR_materials_diffuse_transmission",
+    "KHR_materials_dispersion",
+    "KHR_materials_emissive_strength",
+    "KHR_materials_ior",
+    "KHR_materials_iridescence",
+    "KHR_materials_pbrSpecularGlossiness",
+    "KHR_materials_sheen",
+    "KHR_materials_specular",
+    "KHR_materials_transmission",
+    "KHR_materials_unlit",
+    "KHR_materials_volume",
+    "KHR_node_hoverability",
+    "KHR_node_selectability",
+    "KHR_texture_basisu",
+    "KHR_texture_transform",
+    "MSFT_texture_dds",
+];
+
+/// Whether an object that carries the extension can be taken to another file.
+pub fn is_understood(name: &str) -> bool {
+    UNDERSTOOD.contains(&name)
+}
+
+/// The value, or `null` if there is none.
+pub fn json_of(raw: Raw<'_>) -> Json<'_> {
+    raw.map_or(Json::parsed("null"), Json::from)
+}
+
+/// The names in an `extensions` object that are not understood.
+pub fn unknown_in(extensions: Raw<'_>) -> Vec<String> {
+    let mut extensions = json_of(extensions);
+    let names = extensions.entries().iter().map(|entry| entry.key());
+    names.filter(|name| !is_understood(name)).map(Into::into).collect()
+}

@@ -1,0 +1,147 @@
+//! glTF 2.0, as .gltf and .glb files.
+
+mod accessor;
+mod buffer;
+mod container;
+mod element;
+mod extension;
+mod fault;
+mod meshopt;
+mod read;
+mod schema;
+mod store;
+mod uri;
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    ops::Range,
+    path::PathBuf,
+    sync::{Mutex, OnceLock},
+};
+
+use bytes::Bytes;
+use levelwright_world::{LevelId, ObjectId};
+
+use self::{container::Container, store::Store};
+use crate::{
+    Refusal,
+    json::{Json, offset_in},
+};
+
+/// The key of our record in a node's `extras`.
+const RECORD_KEY: &str = "levelwright";
+const RECORD_VERSION: u32 = 1;
+
+const TRANSLATION: &str = "TRANSLATION";
+const ROTATION: &str = "ROTATION";
+const SCALE: &str = "SCALE";
+
+/// A file as it was read. Node `n` is the object `first + n`.
+pub struct Document {
+    container: Container,
+    /// Where relative URIs start, resolved.
+    folder: PathBuf,
+    store: Store,
+    level: LevelId,
+    first: u32,
+    /// One for each node.
+    facts: Vec<Facts>,
+    instancing: BTreeMap<u32, Instancing>,
+    /// What JSON pointers reach apart from nodes, as the name of an array and an index into it.
+    pointed_at: BTreeSet<(String, u32)>,
+    has_scenes: bool,
+    /// The extensions that it says it uses.
+    used: Vec<String>,
+    /// Where the text of each element of each top-level array lies. Found on first use.
+    outline: OnceLock<HashMap<String, Vec<Range<usize>>>>,
+    fingerprints: Mutex<()>,
+}
+
+bitflags::bitflags! {
+    /// What limits the edits that a node can take.
+    #[derive(Clone, Copy)]
+    struct Facts: u16 {
+        const TRANSLATION_DRIVEN = 1;
+        const ROTATION_DRIVEN = 1 << 1;
+        const SCALE_DRIVEN = 1 << 2;
+        const DRIVEN = 0b111;
+        /// An animation drives any of its properties.
+        const ANIMATION_TARGET = 1 << 3;
+        /// A skin or an extension holds its index.
+        const REFERRED_TO = 1 << 4;
+        const SKINNED = 1 << 5;
+        const HAS_LODS = 1 << 6;
+        /// Its `extras` are not an object.
+        const FOREIGN_EXTRAS = 1 << 7;
+        /// Another node's collider takes its shape from this one.
+        const COLLISION_SHAPE = 1 << 8;
+    }
+}
+
+/// A node's EXT_mesh_gpu_instancing.
+struct Instancing {
+    /// Accessors by the attribute's name.
+    attributes: BTreeMap<String, usize>,
+    /// Whether the attributes may be copied into an output.
+    copyable: Result<(), Refusal>,
+    /// Whether all of them can be rewritten with fewer instances. Found on first use.
+    divisible: OnceLock<Result<(), Refusal>>,
+}
+
+impl Instancing {
+    fn new(attributes: BTreeMap<String, usize>, store: &Store) -> Self {
+        let copyable = attributes.values().try_for_each(|&at| store.check_copyable(at));
+        Self { attributes, copyable, divisible: OnceLock::new() }
+    }
+}
+
+impl Document {
+    /// The whole file.
+    pub fn bytes(&self) -> &Bytes {
+        &self.container.bytes
+    }
+
+    /// The extension that fits its container, and the one that does not.
+    pub fn extensions(&self) -> (&'static str, &'static str) {
+        if self.container.is_binary() { ("glb", "gltf") } else { ("gltf", "glb") }
+    }
+
+    /// The ids of the objects that were read from it.
+    fn objects(&self) -> Range<u32> {
+        self.first..self.first + self.facts.len() as u32
+    }
+
+    fn json(&self) -> Json<'_> {
+        Json::parsed(self.container.text().unwrap_or_default().trim_start())
+    }
+
+    /// An element of a top-level array.
+    fn item(&self, array: &str, index: u32) -> Option<Json<'_>> {
+        let text = self.container.text_bytes();
+        let outline = self.outline.get_or_init(|| {
+            let mut json = self.json();
+            let arrays = json.entries().iter_mut().map(|array| {
+                let spans = array.value.values().filter_map(|item| {
+                    offset_in(text, item.text()).map(|start| start..start + item.text().len())
+                });
+                let spans = spans.collect();
+                (array.key().into_owned(), spans)
+            });
+            arrays.collect()
+        });
+        let span = outline.get(array)?.get(index as usize)?.clone();
+        str::from_utf8(&text[span]).ok().map(Json::parsed)
+    }
+}
+
+/// The document that an object was read from, and the index of its node there.
+pub fn source_of(documents: &[Document], object: ObjectId) -> Option<(&Document, u32)> {
+    let document = documents.get(documents.partition_point(|d| d.objects().end <= object.0))?;
+    Some((document, object.0 - document.first))
+}
+
+impl Document {
+    pub fn level(&self) -> LevelId {
+        self.level
+    }
+}
