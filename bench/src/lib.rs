@@ -1,1 +1,7 @@
-//! Part of Levelwright.
+//! Generators of levels, for the sample, the tests and the benchmarks.
+
+pub mod gltf;
+pub mod landscape;
+pub mod shapes;
+pub mod valley;
+pub mod workloads;

@@ -1,0 +1,231 @@
+//! The rule for unmarked plants: one that touches ground and shows above it is fine.
+//!
+//! Every plant here has been moved back by its offset.
+
+use glam::{DVec3, Vec3, Vec3A};
+use levelwright_geom::{Hit, Probe, Surface};
+
+use crate::{
+    Contact, Footing, Judge, Plant, Site,
+    column::{Floor, ROOM_HEIGHT_M},
+    judge::{Glance, belonging},
+    pivot::CONTACT_GAP_M,
+};
+
+/// A plant may be sunk by this share of its height.
+const DEEPEST: f32 = 0.75;
+/// A sheet this many heights above the foot, or more, is a roof over the plant, not its ground.
+const HEADROOM: f32 = 1.25;
+/// Vertices within this share of the height from the lowest make up the sole.
+const SOLE: f32 = 0.02;
+
+/// A flat 5 cm would miss half the faults of a level that is modelled small.
+#[inline]
+fn tolerance<S>(site: &Site<'_, S>, plant: &Plant<'_>, size: f32) -> f32 {
+    match plant.species.tolerance_m {
+        Some(metres) => metres * site.metre,
+        None => (0.02 * size).max(CONTACT_GAP_M * site.metre).min(0.1 * size),
+    }
+}
+
+#[inline]
+pub(crate) fn glance<S>(site: &Site<'_, S>, plant: &Plant<'_>) -> Glance {
+    let extent = plant.shape.outline.extent(plant.axes.transpose_mul_vec3a(site.up.into()));
+    let (height, tolerance) = (extent.high - extent.low, tolerance(site, plant, plant.size()));
+    let probe = Probe {
+        origin: plant.world_point(extent.lowest),
+        direction: site.up,
+        near: -tolerance,
+        far: (HEADROOM * height).max(ROOM_HEIGHT_M * site.metre),
+        ignore: plant.owner,
+    };
+    Glance { probe, highest: (DEEPEST * height).max(tolerance) }
+}
+
+/// A plant measured along some up direction.
+#[derive(Clone, Copy)]
+pub(crate) struct Foot {
+    /// The middle of the sole, level with the lowest vertex.
+    pub point: DVec3,
+    pub up: Vec3,
+    /// Dotted with a vertex, gives its height in the world.
+    local_up: Vec3A,
+    lowest: f32,
+    pub height: f32,
+    pub size: f32,
+    pub tolerance: f32,
+    /// The least height of a hollow that this plant could be meant to stand in.
+    pub room: f32,
+}
+
+impl Foot {
+    pub fn new<S>(site: &Site<'_, S>, plant: &Plant<'_>, up: Vec3) -> Self {
+        let local_up = plant.axes.transpose_mul_vec3a(up.into());
+        let extent = plant.shape.points.extent(local_up);
+        let (height, size) = (extent.high - extent.low, plant.size());
+        let sole = plant.shape.points.bounds_below(local_up, extent.low + SOLE * height);
+        let middle = if sole.is_empty() { extent.lowest } else { sole.centre() };
+        Self {
+            point: plant.world_point(middle)
+                - (up * (middle.dot(local_up) - extent.low)).as_dvec3(),
+            up,
+            local_up,
+            lowest: extent.low,
+            height,
+            size,
+            tolerance: tolerance(site, plant, size),
+            room: height.max(ROOM_HEIGHT_M * site.metre),
+        }
+    }
+
+    pub fn column_probe(&self, plant: &Plant<'_>) -> Probe {
+        Probe { ignore: plant.owner, ..Probe::both_ways(self.point, self.up, f32::INFINITY) }
+    }
+
+    /// How far a point of the shape is above the foot.
+    pub fn height_of(&self, local: Vec3A) -> f32 {
+        local.dot(self.local_up) - self.lowest
+    }
+
+    /// A column through a point of the shape, with distances measured from the foot's level.
+    pub fn column_through(&self, plant: &Plant<'_>, local: Vec3A) -> Probe {
+        let origin = plant.world_point(local) - (self.up * self.height_of(local)).as_dvec3();
+        Probe { origin, ..self.column_probe(plant) }
+    }
+
+    /// The highest that the ground may be, above the foot of a seated plant.
+    pub fn deepest(&self) -> f32 {
+        (DEEPEST * self.height).max(self.tolerance)
+    }
+}
+
+impl<S: Surface> Judge<'_, S> {
+    pub(crate) fn foot_contact(&mut self, plant: &Plant<'_>, foot: &Foot, hits: &[Hit]) -> Contact {
+        let column = &mut self.scratch.column;
+        column.read(hits, self.site.supports, foot.room);
+        let footing = |floor: Floor| Footing::of(&floor.hit, floor.support);
+        let standing = column.between(-foot.tolerance, foot.deepest());
+        let stands_on = standing.min_by_key(|floor| belonging(plant, &floor.support)).copied();
+        let (below, cover) =
+            (column.below(-foot.tolerance).copied(), column.cover(foot.deepest()).copied());
+
+        if let Some(floor) = stands_on {
+            let smothers = |cover: &Floor| match cover.underside {
+                None => cover.height() < HEADROOM * foot.height,
+                Some(_) => {
+                    cover.encloses(foot.deepest() / 2.0)
+                        && cover.height() < foot.room.max(HEADROOM * foot.height)
+                }
+            };
+            return match cover.filter(|cover| smothers(cover) && self.is_hidden(plant, foot)) {
+                Some(cover) => Contact::Buried(footing(cover)),
+                None => Contact::Seated(footing(floor)),
+            };
+        }
+
+        let cover = cover
+            .filter(|cover| is_under(foot, cover, below.as_ref()) && self.is_hidden(plant, foot));
+        if let Some(cover) =
+            cover.filter(|cover| buries_even_if_touching(plant, foot, cover, self.site.up))
+        {
+            return Contact::Buried(footing(cover));
+        }
+        if let Some(footing) = self.touching(plant, foot.point, foot.tolerance) {
+            return Contact::Seated(footing);
+        }
+        // Far under a bridge is not buried; far under the land is.
+        let reach = (2.0 * foot.size).max(plant.species.reach_m * self.site.metre);
+        let is_overhead = |cover: &Floor| {
+            cover.underside.is_some_and(|underside| underside > foot.height + reach)
+        };
+        match (cover.filter(|cover| !is_overhead(cover)), below) {
+            (Some(cover), _) => Contact::Buried(footing(cover)),
+            (None, Some(floor)) => Contact::Floating(footing(floor)),
+            (None, None) => {
+                self.least_drop(plant, foot).map_or(Contact::NoGround, Contact::Floating)
+            }
+        }
+    }
+
+    /// Whether the plant's top quarter would be covered if it were a quarter of its height lower.
+    fn is_hidden(&mut self, plant: &Plant<'_>, foot: &Foot) -> bool {
+        let top = plant.shape.outline.extent(foot.local_up).high - foot.lowest;
+        let crown = plant
+            .shape
+            .outline
+            .iter()
+            .filter(|&point| foot.height_of(point) >= (DEEPEST * foot.height).min(top));
+        let mut is_hidden = true;
+        self.for_each_column(plant, foot, crown, |column, height| {
+            is_hidden &=
+                column.cover(height - (1.0 - DEEPEST) * foot.height).is_some_and(|cover| {
+                    // A bridge over a plant that shows is not what hides it.
+                    cover.underside.is_none_or(|underside| underside < height)
+                        || column.below(height).is_none_or(|floor| floor.height() < -foot.tolerance)
+                });
+        });
+        is_hidden
+    }
+
+    /// The ground under the outline, for a plant with none under its sole.
+    fn least_drop(&mut self, plant: &Plant<'_>, foot: &Foot) -> Option<Footing> {
+        let mut least: Option<Footing> = None;
+        self.for_each_column(plant, foot, plant.shape.outline.iter(), |column, height| {
+            let Some(floor) = column.below(height) else { return };
+            let gap = Some(height - floor.height());
+            if least.is_none_or(|least| gap < least.gap) {
+                least = Some(Footing { gap, ..Footing::of(&floor.hit, floor.support) });
+            }
+        });
+        least
+    }
+
+    /// Visits the column through each point of the shape, with the point's height above the foot.
+    pub(crate) fn for_each_column(
+        &mut self,
+        plant: &Plant<'_>,
+        foot: &Foot,
+        points: impl Iterator<Item = Vec3A> + Clone,
+        mut visit: impl FnMut(&crate::column::Column, f32),
+    ) {
+        let scratch = &mut self.scratch;
+        scratch.probes.clear();
+        scratch.probes.extend(points.clone().map(|point| foot.column_through(plant, point)));
+        let hits = self.site.ground.cast(&scratch.probes, &mut scratch.caster);
+        for (own, point) in crate::judge::by_probe(hits).zip(points) {
+            scratch.column.read(own, self.site.supports, foot.room);
+            visit(&scratch.column, foot.height_of(point));
+        }
+    }
+}
+
+/// Whether a plant that stands on nothing belongs on `cover` rather than on the floor `below`.
+fn is_under(foot: &Foot, cover: &Floor, below: Option<&Floor>) -> bool {
+    below.is_none_or(|below| {
+        let is_walled_in =
+            cover.encloses(foot.deepest()) && !cover.encloses(below.height() - foot.tolerance);
+        is_walled_in || cover.height() - foot.height < -below.height()
+    })
+}
+
+/// A hidden plant that touches something may be growing from a wall or a ceiling on purpose.
+fn buries_even_if_touching(plant: &Plant<'_>, foot: &Foot, cover: &Floor, world_up: Vec3) -> bool {
+    let is_close = cover.height() <= foot.height + 2.0 * foot.size;
+    match cover.underside {
+        None => is_close,
+        Some(underside) if underside <= foot.deepest() / 2.0 => {
+            // A plain box with its back faces drawn is how a room is roughed out.
+            let is_in_room = cover.support.double_sided
+                && underside >= -foot.tolerance
+                && cover.height() >= foot.room;
+            is_close || !is_in_room
+        }
+        // It has either sunk through a thin slab, or hangs from it by its root.
+        Some(_) => {
+            let own_up = plant.own_up(world_up).normalize_or_zero().dot(foot.up.into());
+            let is_rooted_on_top = own_up < -0.2
+                || (foot.deepest()..=1.5 * foot.height).contains(&foot.height_of(Vec3A::ZERO));
+            cover.height() <= foot.height + foot.size && !is_rooted_on_top
+        }
+    }
+}

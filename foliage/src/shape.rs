@@ -1,0 +1,61 @@
+use alloc::vec::Vec;
+
+use glam::{DVec3, Vec3, Vec3A};
+use levelwright_geom::{Aabb, Bounds, PointSet, TriangleMesh};
+
+/// A plant's mesh in its own space, prepared once for all the plants that share it.
+#[derive(Clone, Debug)]
+pub struct Shape {
+    pub(crate) mesh: TriangleMesh<Vec<Vec3>, Vec<[u32; 3]>>,
+    /// Every vertex that a triangle uses.
+    pub(crate) points: PointSet,
+    /// The outermost vertices in 26 directions, which bounds the cost of a seated plant.
+    pub(crate) outline: PointSet,
+    bounds: Aabb,
+}
+
+impl Shape {
+    /// `None` if no triangle has three finite corners.
+    pub fn new(positions: &[Vec3], triangles: &[[u32; 3]]) -> Option<Self> {
+        let is_sound =
+            |index: &u32| positions.get(*index as usize).is_some_and(|at| at.is_finite());
+        let triangles: Vec<[u32; 3]> =
+            triangles.iter().copied().filter(|corners| corners.iter().all(is_sound)).collect();
+        let mut is_used = alloc::vec![false; positions.len()];
+        triangles.as_flattened().iter().for_each(|&index| is_used[index as usize] = true);
+        let used: Vec<Vec3> =
+            positions.iter().zip(is_used).filter(|(_, used)| *used).map(|(at, _)| *at).collect();
+        let points = PointSet::new(&used)?;
+
+        let mut outline = Vec::with_capacity(26);
+        let bounds = Bounds::of_points(&used);
+        // Scaled to the box, so that a tall thin tree has its directions spread over its sides too.
+        let stretch = bounds
+            .size()
+            .max(DVec3::splat(1e-9))
+            .recip()
+            .normalize()
+            .as_vec3a()
+            .max(Vec3A::splat(1e-3));
+        for code in (0..27u8).filter(|&code| code != 13) {
+            let direction =
+                Vec3A::from_array([code % 3, code / 3 % 3, code / 9].map(f32::from)) - 1.0;
+            let point = Vec3::from(points.extent(direction * stretch).lowest);
+            if !outline.contains(&point) {
+                outline.push(point);
+            }
+        }
+        Some(Self {
+            mesh: TriangleMesh::new(positions.to_vec(), triangles),
+            points,
+            outline: PointSet::new(&outline)?,
+            bounds: Aabb { min: bounds.min.as_vec3a(), max: bounds.max.as_vec3a() },
+        })
+    }
+
+    /// Round the mesh, in its own space.
+    #[inline]
+    pub fn bounds(&self) -> Aabb {
+        self.bounds
+    }
+}
