@@ -8,6 +8,7 @@ mod error;
 mod files;
 mod gltf;
 mod json;
+mod save;
 
 pub use error::{ReadError, Refusal, WriteError};
 pub use files::Files;

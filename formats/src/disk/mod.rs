@@ -1,6 +1,7 @@
 //! The file system, for every format.
 
 mod read;
+mod write;
 
 use std::{
     fs, io,
@@ -8,6 +9,7 @@ use std::{
 };
 
 pub use read::{read, regular_length};
+pub use write::{holds, write};
 
 /// The absolute path without symbolic links. Its last parts need not exist yet.
 pub fn resolve(path: &Path) -> io::Result<PathBuf> {

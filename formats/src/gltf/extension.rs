@@ -1,7 +1,7 @@
 //! The extensions that we know by name.
 
 use super::schema::Raw;
-use crate::json::Json;
+use crate::{Refusal, json::Json};
 
 pub const DRACO: &str = "KHR_draco_mesh_compression";
 pub const INSTANCING: &str = "EXT_mesh_gpu_instancing";
@@ -48,7 +48,7 @@ pub fn is_understood(name: &str) -> bool {
 
 /// The value, or `null` if there is none.
 pub fn json_of(raw: Raw<'_>) -> Json<'_> {
-    raw.map_or(Json::parsed("null"), Json::from)
+    raw.map_or(Json::NULL, Json::from)
 }
 
 /// The names in an `extensions` object that are not understood.
@@ -56,4 +56,27 @@ pub fn unknown_in(extensions: Raw<'_>) -> Vec<String> {
     let mut extensions = json_of(extensions);
     let names = extensions.entries().iter().map(|entry| entry.key());
     names.filter(|name| !is_understood(name)).map(Into::into).collect()
+}
+
+/// Calls `found` with the name and content of every extension anywhere in `json`, extras apart.
+pub fn for_each<'a>(json: &mut Json<'a>, mut found: impl FnMut(&str, &mut Json<'a>)) {
+    json.visit(&mut |key, value| {
+        if key == "extensions" {
+            for entry in value.entries() {
+                let name = entry.key().into_owned();
+                found(&name, &mut entry.value);
+            }
+        }
+        key != "extras"
+    });
+}
+
+pub fn check_understood(json: &mut Json<'_>) -> Result<(), Refusal> {
+    let mut result = Ok(());
+    for_each(json, |name, _| {
+        if !is_understood(name) && result.is_ok() {
+            result = Err(Refusal::UnknownExtension(name.into()));
+        }
+    });
+    result
 }

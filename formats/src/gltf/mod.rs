@@ -8,7 +8,11 @@ mod extension;
 mod fault;
 mod meshopt;
 mod read;
+mod refusal;
+mod resource;
+mod save;
 mod schema;
+mod set;
 mod store;
 mod uri;
 
@@ -20,9 +24,13 @@ use std::{
 };
 
 use bytes::Bytes;
-use levelwright_world::{LevelId, ObjectId};
+use levelwright_world::LevelId;
 
-use self::{container::Container, store::Store};
+use self::{container::Container, resource::Fingerprints, store::Store};
+pub use self::{
+    save::{Changes, Output, Stage},
+    set::Set,
+};
 use crate::{
     Refusal,
     json::{Json, offset_in},
@@ -42,7 +50,7 @@ pub struct Document {
     /// Where relative URIs start, resolved.
     folder: PathBuf,
     store: Store,
-    level: LevelId,
+    pub level: LevelId,
     first: u32,
     /// One for each node.
     facts: Vec<Facts>,
@@ -54,7 +62,7 @@ pub struct Document {
     used: Vec<String>,
     /// Where the text of each element of each top-level array lies. Found on first use.
     outline: OnceLock<HashMap<String, Vec<Range<usize>>>>,
-    fingerprints: Mutex<()>,
+    fingerprints: Mutex<Fingerprints>,
 }
 
 bitflags::bitflags! {
@@ -131,17 +139,5 @@ impl Document {
         });
         let span = outline.get(array)?.get(index as usize)?.clone();
         str::from_utf8(&text[span]).ok().map(Json::parsed)
-    }
-}
-
-/// The document that an object was read from, and the index of its node there.
-pub fn source_of(documents: &[Document], object: ObjectId) -> Option<(&Document, u32)> {
-    let document = documents.get(documents.partition_point(|d| d.objects().end <= object.0))?;
-    Some((document, object.0 - document.first))
-}
-
-impl Document {
-    pub fn level(&self) -> LevelId {
-        self.level
     }
 }

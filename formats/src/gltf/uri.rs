@@ -5,6 +5,8 @@ use std::path::{Component, Path, PathBuf};
 use base64::{Engine, engine::general_purpose};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
+use crate::{WriteError, disk, json::Json};
+
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 pub enum Uri<'a> {
@@ -51,15 +53,50 @@ pub fn encode_data(header: &str, bytes: &[u8]) -> String {
     uri
 }
 
+pub fn encode_name(name: &str) -> String {
+    utf8_percent_encode(name, ESCAPED).to_string()
+}
+
 /// The URI of `file` for a level in `folder`; both must be resolved.
-pub fn relative(file: &Path, folder: &Path) -> Option<String> {
+fn relative(file: &Path, folder: &Path) -> Option<String> {
     if file.components().next() != folder.components().next() {
         return None;
     }
     let path = pathdiff::diff_paths(file, folder)?;
     let parts = path.components().map(|part| match part {
         Component::Prefix(_) | Component::RootDir => None,
-        _ => Some(utf8_percent_encode(part.as_os_str().to_str()?, ESCAPED).to_string()),
+        _ => part.as_os_str().to_str().map(encode_name),
     });
     Some(parts.collect::<Option<Vec<_>>>()?.join("/"))
+}
+
+/// The file that a relative URI names, with its folder resolved. It need not exist.
+pub fn file_of(uri: &Json<'_>, folder: &Path) -> Option<PathBuf> {
+    let uri = uri.as_str()?;
+    let Uri::Relative(path) = Uri::parse(&uri) else { return None };
+    let (name, joined) = (path.file_name()?, folder.join(&path));
+    Some(disk::folder_of(&joined).map_or(joined, |folder| folder.join(name)))
+}
+
+/// Makes a relative URI that works from the folder `from` work from `to`.
+pub fn rebase(uri: &mut Json<'_>, from: &Path, to: &Path) -> Result<(), WriteError> {
+    if from != to
+        && let Some(file) = file_of(uri, from)
+    {
+        *uri = Json::string(&relative(&file, to).ok_or(WriteError::Unreachable(file))?);
+    }
+    Ok(())
+}
+
+/// Calls `found` with the URIs of a document's buffers, images and top-level extensions.
+pub fn for_each<'a>(root: &mut Json<'a>, mut found: impl FnMut(&mut Json<'a>)) {
+    for part in ["buffers", "images", "extensions"] {
+        let Some(part) = root.get(part) else { continue };
+        part.visit(&mut |key, value| {
+            if key == "uri" || key.ends_with("Uri") {
+                found(value);
+            }
+            key != "extras"
+        });
+    }
 }

@@ -1,7 +1,9 @@
 //! JSON that is parsed only where it is looked at, and keeps its bytes wherever it is not changed.
 
+mod edit;
 pub mod number;
 mod parse;
+pub mod splice;
 
 use std::borrow::Cow;
 
@@ -104,6 +106,8 @@ impl<'a> FromIterator<Json<'a>> for Json<'a> {
 }
 
 impl<'a> Json<'a> {
+    pub const NULL: Self = Self::Text(Cow::Borrowed("null"));
+
     /// `text` must be one valid JSON value, with no space round it.
     pub fn parsed(text: &'a str) -> Self {
         Self::Text(text.into())

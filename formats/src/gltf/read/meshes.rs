@@ -1,6 +1,9 @@
 //! Joins each mesh's primitives into one geometry.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, btree_map::Entry},
+    sync::Arc,
+};
 
 use glam::{DVec3, Vec3};
 use levelwright_geom::Bounds;
@@ -266,8 +269,8 @@ impl Pieces {
                 draco => draco,
             };
             let key = (shared, &plan.morphs);
-            if !first_vertices.contains_key(&key) {
-                first_vertices.insert(key, vertex_count);
+            if let Entry::Vacant(entry) = first_vertices.entry(key) {
+                entry.insert(vertex_count);
                 vertex_count = grow(vertex_count, count)?;
                 let points = self.morph(reader, points, &plan.morphs)?;
                 bounds = bounds.union(points.bounds);

@@ -15,7 +15,7 @@ use levelwright_world::{
 };
 use rayon::prelude::*;
 
-use self::{meshes::Pose, references::References};
+use self::{meshes::Pose, nodes::ListedChild, references::References};
 use super::{
     Document,
     container::Container,
@@ -27,7 +27,12 @@ use super::{
 
 impl Document {
     /// Adds the file to `world` as a level. Relative URIs start from `folder`.
-    pub fn read(bytes: Bytes, name: String, folder: PathBuf, world: &mut World) -> Result<Self> {
+    pub(super) fn read(
+        bytes: Bytes,
+        name: String,
+        folder: PathBuf,
+        world: &mut World,
+    ) -> Result<Self> {
         let container = Container::new(bytes)?;
         let mut root = Root::parse(container.text()?)?;
         check_version(&root)?;
@@ -143,7 +148,7 @@ fn add_objects(
     world: &mut World,
     objects: Vec<Object>,
     level: LevelId,
-    listed_children: &[(usize, u32)],
+    listed_children: &[ListedChild],
 ) -> Result<()> {
     let first = world.next_object_id().0;
     let at = |id: ObjectId, problem| malformed(format_args!("/nodes/{}", id.0 - first), problem);
@@ -153,7 +158,7 @@ fn add_objects(
         other => malformed("/nodes", other),
     })?;
     // Listing a child as well is harmless, unless that is the only way in which the scene shows it.
-    for &(node, scene) in listed_children {
+    for &ListedChild { node, scene } in listed_children {
         let home = world.level_of(ObjectId(first + node as u32));
         if !home.is_some_and(|(own, scenes)| own == level && scenes.binary_search(&scene).is_ok()) {
             let problem = format!("node {node} is not a root, and its root is not in this scene");

@@ -68,13 +68,18 @@ fn transform(node: &Node<'_>, index: usize) -> Result<Transform> {
     })
 }
 
-/// A nameless object in its place for every node, and each node that a scene lists although it has
-/// a parent, with that scene.
+/// A node that a scene lists although it has a parent.
+pub struct ListedChild {
+    pub node: usize,
+    pub scene: u32,
+}
+
+/// A nameless object in its place for every node.
 pub fn hierarchy(
     root: &Root<'_>,
     level: LevelId,
     first: u32,
-) -> Result<(Vec<Object>, Vec<(usize, u32)>)> {
+) -> Result<(Vec<Object>, Vec<ListedChild>)> {
     let count = root.nodes.len();
     let scenes = root.scenes.is_empty().then_some(0).into_iter().collect();
     let mut objects = vec![Object::new("", Place::Root { level, scenes }); count];
@@ -97,7 +102,7 @@ pub fn hierarchy(
             match &mut objects[node].place {
                 Place::Root { scenes, .. } if scenes.last() == Some(&index) => {}
                 Place::Root { scenes, .. } => scenes.push(index),
-                Place::Child(_) => listed_children.push((node, index)),
+                Place::Child(_) => listed_children.push(ListedChild { node, scene: index }),
             }
         }
     }

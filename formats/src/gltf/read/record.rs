@@ -53,7 +53,7 @@ pub fn read(mut extras: Json<'_>, node: usize, slots: u32) -> Result<Extras> {
         let place = format_args!("{place}/instances/{key}");
         let slot: u32 = key.parse().map_err(|_| malformed(place, "the key must be an index"))?;
         // Taken, so that a million parsed seats are never in memory together.
-        let seat = seat(&mut std::mem::replace(&mut entry.value, Json::parsed("null")), place)?;
+        let seat = seat(&mut entry.value.take(), place)?;
         if slot < slots && seat != Seat::default() {
             record.instances.insert(slot, seat);
         }

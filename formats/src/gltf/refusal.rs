@@ -1,0 +1,225 @@
+//! Which edits a glTF file can hold. Saving asks the same questions of the state that it is given.
+
+use glam::DAffine3;
+use levelwright_world::{Edit, Flags, LevelId, Object, ObjectId, Place, Seat, Transform, World};
+
+use super::{
+    Document, Facts, Set,
+    extension::{self, INSTANCING},
+    resource::{Kind, index_of},
+};
+use crate::{Refusal, json::Json};
+
+type Verdict = Result<(), Refusal>;
+
+/// The cosine between two axes of a matrix above which it counts as sheared.
+const MOST_SHEAR: f64 = 1e-5;
+
+/// The node that an object was read from, or that it is a copy of.
+#[derive(Clone, Copy)]
+pub struct Origin<'a> {
+    pub document: &'a Document,
+    pub node: u32,
+    /// That node's object, as it was read.
+    pub as_read: &'a Object,
+    pub is_copy: bool,
+}
+
+fn require(holds: bool, otherwise: Refusal) -> Verdict {
+    if holds { Ok(()) } else { Err(otherwise) }
+}
+
+impl Set {
+    /// Where `object`, which has the id `id`, comes from.
+    pub(super) fn origin(&self, id: ObjectId, object: &Object) -> Result<Origin<'_>, Refusal> {
+        let is_copy = self.snapshot.object(id).is_none();
+        let source = if is_copy { object.copy_of } else { Some(id) };
+        let origin = source.and_then(|source| {
+            let (document, node) = self.source_of(source)?;
+            Some(Origin { document, node, as_read: self.snapshot.object(source)?, is_copy })
+        });
+        origin.ok_or(Refusal::NotACopy)
+    }
+
+    /// An edit of something that does not exist passes, and is left for the world to reject.
+    pub fn check(&self, world: &World, edit: &Edit) -> Verdict {
+        let ask = |id: ObjectId, question: &dyn Fn(Origin<'_>) -> Verdict| {
+            world.object(id).map_or(Ok(()), |object| question(self.origin(id, object)?))
+        };
+        match edit {
+            Edit::SetTransform(id, transform) => ask(*id, &|node| node.check_transform(transform)),
+            Edit::SetInstance(id, ..) => ask(*id, &|node| node.check_instances_movable()),
+            Edit::SetSeat(target, seat) => ask(target.object, &|node| node.check_record([seat])),
+            Edit::SetRecordId(id, _) => ask(*id, &|node| node.check_record([])),
+            Edit::SetPresent(_, true) => Ok(()),
+            Edit::SetPresent(target, false) if target.slot.is_some() => {
+                ask(target.object, &|node| node.check_instances_divisible())
+            }
+            Edit::SetPresent(target, false) => world
+                .subtree(target.object)
+                .try_for_each(|id| ask(id, &|node| node.check_removable())),
+            Edit::Reparent(id, place, transform) => {
+                let Some(level) = self.check_place(world, place)? else { return Ok(()) };
+                ask(*id, &|node| node.check_transform(transform))?;
+                world.subtree(*id).try_for_each(|id| ask(id, &|node| node.check_movable_to(level)))
+            }
+            Edit::Add(object) => {
+                let Some(level) = self.check_place(world, &object.place)? else { return Ok(()) };
+                self.origin(world.next_object_id(), object)?.check_copy(object, level)
+            }
+        }
+    }
+
+    /// Gives the level that `place` is in.
+    pub(super) fn check_place(
+        &self,
+        world: &World,
+        place: &Place,
+    ) -> Result<Option<LevelId>, Refusal> {
+        match place {
+            Place::Child(parent) => Ok(world.level_of(*parent).map(|(level, _)| level)),
+            Place::Root { level, scenes } => {
+                let has_scenes = self.documents.get(level.0 as usize).is_none_or(|d| d.has_scenes);
+                require(has_scenes || !scenes.is_empty(), Refusal::NoScenes).map(|()| Some(*level))
+            }
+        }
+    }
+}
+
+impl<'a> Origin<'a> {
+    fn refuse_if(self, facts: Facts, refusal: Refusal) -> Verdict {
+        require(!self.document.facts[self.node as usize].intersects(facts), refusal)
+    }
+
+    pub fn check_transform(self, new: &Transform) -> Verdict {
+        let old = &self.as_read.transform;
+        if new == old {
+            return Ok(());
+        }
+        self.refuse_if(Facts::SKINNED, Refusal::Skinned)?;
+        self.refuse_if(Facts::HAS_LODS, Refusal::HasLods)?;
+        let changed = match (*old, *new) {
+            (
+                Transform::Trs { translation: t0, rotation: r0, scale: s0 },
+                Transform::Trs { translation, rotation, scale },
+            ) => {
+                let mut changed = Facts::empty();
+                changed.set(Facts::TRANSLATION_DRIVEN, translation != t0);
+                changed.set(Facts::ROTATION_DRIVEN, rotation != r0);
+                changed.set(Facts::SCALE_DRIVEN, scale != s0);
+                changed
+            }
+            _ => Facts::DRIVEN,
+        };
+        self.refuse_if(changed, Refusal::Animated)?;
+        let fits = match new {
+            Transform::Trs { translation, rotation, scale } => {
+                translation.as_vec3().is_finite()
+                    && rotation.as_quat().is_finite()
+                    && scale.as_vec3().is_finite()
+            }
+            Transform::Matrix(matrix) => matrix.as_affine3a().is_finite(),
+        };
+        require(fits, Refusal::OutOfRange)?;
+        match (old, new) {
+            // Whatever is wrong with the axes was wrong before.
+            (Transform::Matrix(old), Transform::Matrix(new)) if old.matrix3 == new.matrix3 => {
+                Ok(())
+            }
+            (_, Transform::Matrix(matrix)) => require(is_decomposable(matrix), Refusal::Shear),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn check_record<'s>(self, seats: impl IntoIterator<Item = &'s Seat>) -> Verdict {
+        let is_finite = |seat: &Seat| {
+            seat.up.is_none_or(|up| up.is_finite()) && seat.offset.is_none_or(f64::is_finite)
+        };
+        require(seats.into_iter().all(is_finite), Refusal::OutOfRange)?;
+        self.refuse_if(Facts::FOREIGN_EXTRAS, Refusal::ExtrasNotObject)
+    }
+
+    pub fn check_removable(self) -> Verdict {
+        self.refuse_if(Facts::ANIMATION_TARGET, Refusal::Animated)?;
+        self.refuse_if(Facts::REFERRED_TO, Refusal::ReferredTo)
+    }
+
+    pub fn check_instances_movable(self) -> Verdict {
+        self.refuse_if(Facts::SKINNED, Refusal::Skinned)?;
+        self.document.instancing.get(&self.node).map_or(Ok(()), |found| found.copyable.clone())
+    }
+
+    pub fn check_instances_divisible(self) -> Verdict {
+        let Some(instancing) = self.document.instancing.get(&self.node) else { return Ok(()) };
+        let check = || {
+            self.check_instances_movable()?;
+            // The last instance takes the node's mesh along, which an animation of weights needs.
+            if self.as_read.flags.contains(Flags::MORPHED) {
+                self.refuse_if(Facts::ANIMATION_TARGET, Refusal::Animated)?;
+            }
+            // Such as EXT_instance_features, which can identify instances by their position.
+            let mut node = self.json()?;
+            for entry in node.get("extensions").into_iter().flat_map(|found| found.entries()) {
+                let name = entry.key();
+                let counts_instances =
+                    name != INSTANCING && name.to_lowercase().contains("instanc");
+                require(!counts_instances, Refusal::UnknownExtension(name.into()))?;
+            }
+            let slots = self.as_read.instances.as_ref().map(|instances| instances.slots() as usize);
+            let reader = self.document.store.reader();
+            for (name, &accessor) in &instancing.attributes {
+                let mut json = self.document.resource(Kind::Attribute, accessor as u32)?;
+                extension::check_understood(&mut json)?;
+                reader.packed(accessor)?;
+                let problem = format!("the attribute {name} does not have one value per instance");
+                require(Some(reader.layout(accessor)?.1) == slots, Refusal::Unreadable(problem))?;
+            }
+            Ok(())
+        };
+        instancing.divisible.get_or_init(check).clone()
+    }
+
+    pub fn check_movable_to(self, level: LevelId) -> Verdict {
+        self.check_removable()?;
+        self.refuse_if(Facts::SKINNED, Refusal::Skinned)?;
+        self.refuse_if(Facts::HAS_LODS, Refusal::HasLods)?;
+        if level == self.document.level {
+            return Ok(());
+        }
+        let mut node = self.json()?;
+        extension::check_understood(&mut node)?;
+        self.check_instances_divisible()?;
+        let reader = self.document.store.reader();
+        for (key, kind) in Kind::OF_NODE {
+            if let Some(link) = node.get(key) {
+                self.document.fingerprint(&reader, kind, index_of(kind, link)?)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn check_copy(self, copy: &Object, level: LevelId) -> Verdict {
+        let slots = |object: &Object| object.instances.as_ref().map(|instances| instances.slots());
+        let is_alike = slots(copy) == slots(self.as_read) && copy.mesh == self.as_read.mesh;
+        require(is_alike && copy.instances.is_some(), Refusal::NotACopy)?;
+        self.check_movable_to(level)?;
+        extension::check_understood(&mut self.json()?)?;
+        self.check_instances_divisible()?;
+        if let Some(record) = &copy.record {
+            self.check_record(record.instances.values().chain([&record.seat]))?;
+        }
+        self.check_transform(&copy.transform)
+    }
+
+    /// The node's text.
+    pub fn json(self) -> Result<Json<'a>, Refusal> {
+        let missing = || Refusal::Unreadable(format!("/nodes/{} is not an object", self.node));
+        self.document.item("nodes", self.node).filter(|node| node.is_object()).ok_or_else(missing)
+    }
+}
+
+fn is_decomposable(transform: &DAffine3) -> bool {
+    let axes = [0, 1, 2].map(|axis| transform.matrix3.col(axis).try_normalize());
+    let [Some(x), Some(y), Some(z)] = axes else { return false };
+    [x.dot(y), y.dot(z), z.dot(x)].iter().all(|cosine| cosine.abs() <= MOST_SHEAR)
+}

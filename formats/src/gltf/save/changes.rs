@@ -1,0 +1,96 @@
+//! How a world differs from what was read, level by level.
+
+use std::collections::BTreeMap;
+
+use levelwright_world::{LevelId, Object, ObjectId, Place, World};
+
+use crate::gltf::{Set, store::Reader};
+
+/// A world compared with its files.
+pub struct Changes<'a> {
+    pub(super) set: &'a Set,
+    pub(super) world: &'a World,
+    /// By object, the level that it is in now; none if it has been removed.
+    homes: Vec<Option<LevelId>>,
+    pub(super) levels: Vec<LevelChanges<'a>>,
+    /// By level. They share out one budget over the whole save.
+    pub(super) readers: Vec<Reader<'a>>,
+}
+
+#[derive(Default)]
+pub struct LevelChanges<'a> {
+    /// Read from this level and still in it, but different.
+    pub(super) edited: Vec<(ObjectId, &'a Object)>,
+    /// Read from this level, and now removed or in another.
+    pub(super) gone: Vec<(ObjectId, &'a Object)>,
+    /// In this level but not read from it, ascending.
+    pub(super) arrived: Vec<(ObjectId, &'a Object)>,
+    /// By parent, or `None` for the top, the objects that did not hang so when they were read.
+    pub(super) joined: BTreeMap<Option<ObjectId>, Vec<(ObjectId, &'a Object)>>,
+    /// Whether it holds something that was read from another level.
+    pub gains: bool,
+    /// Whether another level holds something that was read from it.
+    pub gives: bool,
+}
+
+impl LevelChanges<'_> {
+    pub fn is_empty(&self) -> bool {
+        self.edited.is_empty() && self.gone.is_empty() && self.arrived.is_empty()
+    }
+}
+
+impl<'a> Changes<'a> {
+    pub fn new(set: &'a Set, world: &'a World) -> Self {
+        let mut homes = vec![None; world.next_object_id().0 as usize];
+        for root in world.roots() {
+            let level = world.level_of(root).map(|(level, _)| level);
+            world.subtree(root).for_each(|id| homes[id.0 as usize] = level);
+        }
+        let mut changes = Self {
+            set,
+            world,
+            homes,
+            levels: set.documents.iter().map(|_| LevelChanges::default()).collect(),
+            readers: set.documents.iter().map(|document| document.store.reader()).collect(),
+        };
+        for (id, object) in (0..).map(ObjectId).map_while(|id| Some((id, world.object(id)?))) {
+            changes.note(id, object);
+        }
+        changes
+    }
+
+    fn note(&mut self, id: ObjectId, object: &'a Object) {
+        let (as_read, home) = (self.set.snapshot.object(id), self.home(id));
+        let source = self.set.origin(id, object).ok().map(|origin| origin.document.level);
+        let is_native = as_read.is_some() && source == home;
+        if let Some(source) = source.filter(|&source| Some(source) != home) {
+            let source = &mut self.levels[source.0 as usize];
+            source.gives |= home.is_some();
+            source.gone.extend(as_read.map(|as_read| (id, as_read)));
+        }
+        let Some(level) = home.and_then(|home| self.levels.get_mut(home.0 as usize)) else {
+            return;
+        };
+        if !is_native {
+            level.arrived.push((id, object));
+            level.gains |= source != home;
+        } else if as_read != Some(object) {
+            level.edited.push((id, object));
+        }
+        if as_read.is_none_or(|as_read| as_read.place != object.place) {
+            level.joined.entry(object.parent()).or_default().push((id, object));
+        }
+    }
+
+    pub fn of(&self, level: LevelId) -> &LevelChanges<'a> {
+        &self.levels[level.0 as usize]
+    }
+
+    pub(super) fn home(&self, id: ObjectId) -> Option<LevelId> {
+        self.homes.get(id.0 as usize).copied().flatten()
+    }
+
+    pub(super) fn place(&self, id: ObjectId) -> Option<&'a Place> {
+        self.world.object(id).map(|object| &object.place)
+    }
+}

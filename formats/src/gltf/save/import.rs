@@ -1,0 +1,123 @@
+//! Brings what a node refers to from another file, unless an equal one is here already.
+
+use std::collections::HashMap;
+
+use super::{Draft, Failure};
+use crate::{
+    Refusal,
+    gltf::{
+        Document,
+        element::Component,
+        extension::{self, QUANTIZATION},
+        resource::{Fingerprint, Kind, index_of},
+        schema::Int,
+        uri,
+    },
+    json::Json,
+};
+
+impl<'a> Draft<'a> {
+    /// Points `node`, which comes from `source`, at resources in this file.
+    pub(super) fn import_for(
+        &mut self,
+        node: &mut Json<'a>,
+        source: &'a Document,
+    ) -> Result<(), Failure> {
+        for (key, kind) in Kind::OF_NODE {
+            if let Some(link) = node.get(key) {
+                *link = self.import(source, kind, index_of(kind, link)?)?.into();
+            }
+        }
+        extension::for_each(node, |name, _| self.declare(name, source));
+        Ok(())
+    }
+
+    fn import(&mut self, source: &'a Document, kind: Kind, index: u32) -> Result<u32, Failure> {
+        let reader = self.reader(source);
+        let print = source.fingerprint(reader, kind, index)?;
+        if let Some(&known) = self.resources().get(&print) {
+            return Ok(known);
+        }
+        let at = index as usize;
+        let new = if kind == Kind::View {
+            let (bytes, _) = reader.view(Int(at), "/bufferViews").map_err(Refusal::from)?;
+            self.push_view(&bytes, Json::object())
+        } else {
+            let mut json = source.resource(kind, index)?.without_layout();
+            kind.map_links(&mut json, |kind, index| {
+                self.import(source, kind, index).map(Json::from)
+            })?;
+            extension::for_each(&mut json, |name, _| self.declare(name, source));
+            match (kind, json.get("uri")) {
+                (Kind::Image, Some(uri)) => uri::rebase(uri, &source.folder, &self.output.folder)?,
+                (Kind::Attribute | Kind::Indices, _) => {
+                    self.import_data(&mut json, source, kind, at)?
+                }
+                _ => {}
+            }
+            self.json.member(kind.array()).push(json)
+        };
+        self.resources().insert(print, new);
+        Ok(new)
+    }
+
+    /// Only the accessor's own elements are copied, since its view may hold much else.
+    fn import_data(
+        &mut self,
+        accessor: &mut Json<'a>,
+        source: &'a Document,
+        kind: Kind,
+        index: usize,
+    ) -> Result<(), Refusal> {
+        let reader = self.reader(source);
+        if kind == Kind::Attribute
+            && reader.layout(index)?.0.component != Component::F32
+            && source.used.iter().any(|name| name == QUANTIZATION)
+        {
+            self.declare(QUANTIZATION, source);
+        }
+        if !source.store.accessors[index].has_no_data() {
+            let (element, bytes) = reader.packed(index)?;
+            self.attach(accessor, element, &bytes, Some(kind));
+        }
+        Ok(())
+    }
+
+    /// Lists an extension as used, and as required if `source` requires it.
+    fn declare(&mut self, name: &str, source: &Document) {
+        let is_required = source.store.required.iter().any(|required| required == name);
+        for key in ["extensionsUsed"].into_iter().chain(is_required.then_some("extensionsRequired"))
+        {
+            let list = self.json.member(key);
+            if !list.values().any(|listed| listed.as_str().is_some_and(|listed| listed == name)) {
+                list.push(Json::string(name));
+            }
+        }
+    }
+
+    /// The index in this file of every resource that can stand in for an imported one.
+    fn resources(&mut self) -> &mut HashMap<Fingerprint, u32> {
+        let document = self.document;
+        self.resources.get_or_insert_with(|| {
+            let reader = document.store.reader();
+            // Accessors and views are reached through these, so that each is reused only in its role.
+            for kind in [
+                Kind::Mesh,
+                Kind::Camera,
+                Kind::Material,
+                Kind::Texture,
+                Kind::Sampler,
+                Kind::Image,
+            ] {
+                for index in (0..).take_while(|&index| document.item(kind.array(), index).is_some())
+                {
+                    // What has no fingerprint is simply not reused.
+                    let _ = document.fingerprint(&reader, kind, index);
+                }
+            }
+            let known = document.known_fingerprints();
+            // Backwards, so that the first of equals wins.
+            known.iter().rev().map(|(&(_, index), &print)| (print, index)).collect()
+        })
+    }
+}
