@@ -1,0 +1,117 @@
+use std::fs;
+
+use levelwright_formats::Files;
+use levelwright_world::{Edit, ObjectId, Place};
+use proptest::{
+    prelude::*,
+    sample::{Index, select},
+    test_runner::RngSeed,
+};
+use tempfile::TempDir;
+
+use crate::{editor::*, fixture::*};
+
+pub const KINDS_OF_EDIT: u8 = 10;
+
+fn config(cases: u32) -> ProptestConfig {
+    let rng_seed = RngSeed::Fixed(1);
+    ProptestConfig { cases, rng_seed, failure_persistence: None, ..ProptestConfig::default() }
+}
+
+/// An edit of the given kind to object `id`, if it can take one. `other` picks the slot or place.
+pub fn edit(editor: &Editor, kind: u8, id: u32, other: u32, number: f32) -> Option<Edit> {
+    let slots = editor.object(id).instances.as_ref().map(|instances| instances.slots());
+    let slot = slots.and_then(|slots| other.checked_rem(slots));
+    let root = root_of(other % editor.paths.len() as u32);
+    let parent = Place::Child(ObjectId(other % editor.world.next_object_id().0));
+    Some(match kind {
+        0 => editor.raise(id, number),
+        1 => editor.raise_instance(id, slot?, number),
+        2 => seat(id, slot, number.into()),
+        3 => Edit::SetRecordId(ObjectId(id), Some(number.to_string().into())),
+        4 => remove(id, Some(slot?)),
+        5 => remove(id, None),
+        6 => editor.send(id, root),
+        7 => editor.send(id, parent),
+        8 => editor.split(id, &[slot?, 0], root),
+        _ => editor.split(id, &[slot?], parent),
+    })
+}
+
+/// Bytes that turn one valid number or structure into another more often than chance would.
+fn mutations() -> impl Strategy<Value = Vec<(Index, u8)>> {
+    let byte = prop_oneof![any::<u8>(), select(&b"0123456789-e.[]{}"[..])];
+    prop::collection::vec((any::<Index>(), byte), 1..4)
+}
+
+/// Opens damaged bytes and, if they are taken, edits and saves them.
+pub fn survive(bytes: &[u8]) {
+    let folder = TempDir::new().unwrap();
+    let paths = vec![folder.path().join("a"), Gltf::new().write(folder.path(), "b", Form::Glb)];
+    fs::write(&paths[0], bytes).unwrap();
+    let Ok((world, files)) = Files::open(&paths) else { return };
+    let mut editor = Editor { folder, paths, world, files };
+    for kind in [0, 1, 2, 8, 4, 6] {
+        for id in 0..editor.world.next_object_id().0 {
+            edit(&editor, kind, id, 1, 0.5).and_then(|edit| editor.attempt(edit));
+        }
+    }
+    if editor.files.save(&editor.world, &editor.paths).is_ok() {
+        Files::open(&editor.paths).unwrap_or_else(|error| panic!("{error}"));
+    }
+}
+
+proptest! {
+    #![proptest_config(config(96))]
+
+    #[test]
+    fn saves_hold_the_world_and_undo_gives_the_bytes_back(
+        forms in [select(&FORMS[..]), select(&FORMS[..])],
+        steps in prop::collection::vec((0..KINDS_OF_EDIT, any::<Index>(), any::<u32>(), -99.0_f32..99.0), 1..24),
+    ) {
+        let gltf = Gltf::meadow();
+        let mut editor = Editor::of(&forms.map(|form| (&gltf, form)));
+        let originals = Vec::from_iter(editor.paths.iter().map(|path| fs::read(path).unwrap()));
+        let mut undo = Vec::new();
+        for (kind, id, other, number) in steps {
+            let id = id.index(editor.world.next_object_id().0 as usize) as u32;
+            undo.extend(edit(&editor, kind, id, other, number).and_then(|edit| editor.attempt(edit)));
+        }
+        for (a, b) in editor.save_into("a").into_iter().zip(editor.save_into("b")) {
+            prop_assert!(fs::read(a).unwrap() == fs::read(b).unwrap());
+        }
+        editor.save_to(&editor.paths);
+        for edit in undo.into_iter().rev() {
+            editor.world.apply(edit).unwrap();
+        }
+        let copies = ["first", "second"].map(|name| editor.folder.path().join(name));
+        editor.save_to(&copies);
+        prop_assert!(copies.iter().map(|path| fs::read(path).unwrap()).eq(originals));
+    }
+
+    #[test]
+    fn what_an_edit_does_not_touch_keeps_its_bytes(node in 2..4_u32, height in 7.0_f32..1e6) {
+        let mut editor = Editor::of(&[(&Gltf::meadow(), Form::Embedded)]);
+        let before = fs::read_to_string(&editor.paths[0]).unwrap();
+        editor.apply(editor.raise(node, height));
+        editor.commit();
+        let after = fs::read_to_string(&editor.paths[0]).unwrap();
+        prop_assert_eq!(before.lines().count(), after.lines().count());
+        prop_assert_eq!(before.lines().zip(after.lines()).filter(|(a, b)| a != b).count(), 1);
+    }
+}
+
+proptest! {
+    #![proptest_config(config(2000))]
+
+    #[test]
+    fn damaged_files_never_panic(mutations in mutations(), only_digits in any::<bool>()) {
+        let mut bytes = Gltf::meadow().bytes(None);
+        let places = (0..bytes.len()).filter(|&at| !only_digits || bytes[at].is_ascii_digit());
+        let places = Vec::from_iter(places);
+        for (at, byte) in mutations {
+            bytes[*at.get(&places)] = if only_digits { b'0' + byte % 10 } else { byte };
+        }
+        survive(&bytes);
+    }
+}
