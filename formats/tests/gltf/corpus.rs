@@ -171,6 +171,23 @@ fn compressed_boxes_equal_the_plain_one_and_survive_damage() {
     }
 }
 
+#[test]
+#[ignore = "needs the corpus"]
+fn compressed_meshes_move_to_another_file() {
+    let (folder, levels) = corpus("conformance/Box");
+    for (at, path) in levels.into_iter().enumerate() {
+        let is_draco = path.to_string_lossy().contains("Draco");
+        let target = Gltf::new().write(folder.path(), &at.to_string(), Form::Glb);
+        let mut editor = Editor::open(TempDir::new().unwrap(), vec![path, target]);
+        for ObjectId(root) in Vec::from_iter(editor.world.roots()) {
+            editor.apply(editor.send(root, root_of(1)));
+        }
+        let saved = editor.commit().remove(1);
+        assert_eq!(saved.count("meshes"), 1);
+        assert_eq!(saved.json["extensionsRequired"].to_string().contains("draco"), is_draco);
+    }
+}
+
 /// The validator's error codes for each file.
 fn validate(files: &[PathBuf]) -> Vec<Vec<String>> {
     let output = Command::new("node")

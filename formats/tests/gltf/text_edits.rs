@@ -100,6 +100,16 @@ fn lists_are_never_left_empty() {
 }
 
 #[test]
+fn a_child_that_a_scene_lists_leaves_it_with_its_root() {
+    let mut gltf = Gltf::meadow();
+    gltf.json["scenes"] = json!([{"nodes": [0, 1, 4]}, {}]);
+    let mut editor = Editor::glb(&gltf);
+    let scenes = [1].into_iter().collect();
+    editor.apply(editor.send(0, Place::Root { level: LevelId(0), scenes }));
+    assert_eq!(editor.commit()[0].json["scenes"], json!([{"nodes": [4]}, {"nodes": [0]}]));
+}
+
+#[test]
 fn what_the_file_cannot_hold_is_refused() {
     let mut gltf = Gltf::meadow();
     gltf.add("animations", json!({"channels": [{"target": {"node": 2, "path": "rotation"}}]}));

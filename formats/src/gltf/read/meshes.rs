@@ -97,7 +97,8 @@ fn declared_bounds(accessor: &Accessor) -> Option<Bounds> {
 fn plan_mesh(root: &Root<'_>, reader: &Reader<'_>, pose: &Pose<'_>) -> Result<Vec<Plan>> {
     let primitives = &root.meshes[pose.mesh].primitives;
     // Many nodes, each with its own weights, could make a long list of primitives many times over.
-    reader.charge(primitives.len(), size_of::<Plan>())?;
+    let targets: usize = primitives.iter().map(|primitive| primitive.targets.len()).sum();
+    reader.charge(primitives.len() + targets, size_of::<Plan>())?;
     let plans = primitives.iter().enumerate();
     plans
         .filter_map(|(at, primitive)| plan(root, reader, pose, at, primitive).transpose())

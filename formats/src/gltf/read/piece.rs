@@ -108,7 +108,8 @@ impl Draco {
             Some(indices) => reader.layout(indices)?.1 / 3,
             None => points,
         };
-        reader.charge(points.saturating_add(faces), size_of::<Vec3>() * Self::SLACK as usize)?;
+        let declared = points.saturating_add(faces);
+        reader.charge(declared, size_of::<Vec3>())?;
         let most = |declared: usize| (declared as u64 + 256) * Self::SLACK;
         let limits =
             DecodeLimits::default().with_max_points(most(points)).with_max_faces(most(faces));
@@ -119,6 +120,8 @@ impl Draco {
         MeshDecoder::new()
             .decode(&mut DecoderBuffer::new(&stream).with_limits(limits), &mut mesh)
             .map_err(|error| fault(&error))?;
+        let undeclared = (mesh.num_points() + mesh.num_faces()).saturating_sub(declared);
+        reader.charge(undeclared, size_of::<Vec3>())?;
         let attribute = mesh.attribute_by_unique_id(self.attribute);
         let attribute = attribute.filter(|attribute| attribute.num_components() == 3);
         let attribute = attribute.ok_or_else(|| fault(&"it has no positions"))?;

@@ -135,7 +135,10 @@ impl<'a> Draft<'a> {
             let was = |id| changes.set.snapshot.object(id).map(|object| &object.place);
             let stays = |id| match changes.place(id) {
                 // A child that the scene lists as well.
-                Some(Place::Child(_)) => changes.place(id) == was(id),
+                Some(Place::Child(_)) => {
+                    let root = changes.world.lineage(id).last();
+                    changes.place(id) == was(id) && root.is_some_and(|(_, root)| shows(&root.place))
+                }
                 place => place.is_some_and(shows),
             };
             let joined = changes.of(document.level).joined.get(&None).into_iter().flatten();
