@@ -13,9 +13,6 @@ pub struct Run {
 }
 
 pub fn time_checks(workload: &Workload, rounds: usize) -> anyhow::Result<Vec<(&'static str, Run)>> {
-    if std::env::var_os("NOCHECK").is_some() {
-        return Ok(Vec::new());
-    }
     let folder = tempfile::tempdir()?;
     let (level, output) = (folder.path().join("level.glb"), folder.path().join("report"));
     std::fs::write(&level, workload.level(false).glb())?;

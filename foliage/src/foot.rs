@@ -123,8 +123,12 @@ impl<S: Surface> Judge<'_, S> {
             };
         }
 
-        let cover = cover
-            .filter(|cover| is_under(foot, cover, below.as_ref()) && self.is_hidden(plant, foot));
+        let is_ceiling = |cover: &Floor| {
+            cover.underside > Some(foot.deepest() / 2.0) && hangs(plant, foot, self.site.up)
+        };
+        let cover =
+            cover.filter(|cover| !is_ceiling(cover) && is_under(foot, cover, below.as_ref()));
+        let cover = cover.filter(|_| self.is_hidden(plant, foot));
         if let Some(cover) =
             cover.filter(|cover| buries_even_if_touching(plant, foot, cover, self.site.up))
         {
@@ -150,11 +154,16 @@ impl<S: Surface> Judge<'_, S> {
     /// Whether the plant's top quarter would be covered if it were a quarter of its height lower.
     fn is_hidden(&mut self, plant: &Plant<'_>, foot: &Foot) -> bool {
         let top = plant.shape.outline.extent(foot.local_up).high - foot.lowest;
-        let crown = plant
+        // A plant that grows out of a wall shows its tip, however low that is.
+        let tip = plant
             .shape
             .outline
-            .iter()
-            .filter(|&point| foot.height_of(point) >= (DEEPEST * foot.height).min(top));
+            .extent(-Vec3A::from(plant.stance.up.unwrap_or(self.site.up)))
+            .lowest;
+        let is_crown = |&point: &Vec3A| {
+            point == tip || foot.height_of(point) >= (DEEPEST * foot.height).min(top)
+        };
+        let crown = plant.shape.outline.iter().filter(is_crown);
         let mut is_hidden = true;
         self.for_each_column(plant, foot, crown, |column, height| {
             is_hidden &=
@@ -220,12 +229,16 @@ fn buries_even_if_touching(plant: &Plant<'_>, foot: &Foot, cover: &Floor, world_
                 && cover.height() >= foot.room;
             is_close || !is_in_room
         }
-        // It has either sunk through a thin slab, or hangs from it by its root.
-        Some(_) => {
-            let own_up = plant.own_up(world_up).normalize_or_zero().dot(foot.up.into());
-            let is_rooted_on_top = own_up < -0.2
-                || (foot.deepest()..=1.5 * foot.height).contains(&foot.height_of(Vec3A::ZERO));
-            cover.height() <= foot.height + foot.size && !is_rooted_on_top
+        // Under a slab, it has sunk through if it reaches nearly to the top, or well into it.
+        Some(underside) => {
+            let is_upright = plant.own_up(world_up).normalize_or_zero().dot(foot.up.into()) > 0.7;
+            cover.height() <= 1.5 * foot.height || (is_upright && underside <= foot.deepest())
         }
     }
+}
+
+/// Whether the plant is upside down, or has its pivot at its top, as what grows from a ceiling does.
+fn hangs(plant: &Plant<'_>, foot: &Foot, world_up: Vec3) -> bool {
+    plant.own_up(world_up).normalize_or_zero().dot(foot.up.into()) < -0.2
+        || (foot.deepest()..=1.5 * foot.height).contains(&foot.height_of(Vec3A::ZERO))
 }

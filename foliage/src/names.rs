@@ -32,6 +32,12 @@ impl Hints {
         Self(self.0 | other.0)
     }
 
+    /// These hints but for `others`.
+    #[must_use]
+    pub const fn without(self, others: Self) -> Self {
+        Self(self.0 & !others.0)
+    }
+
     /// Whether it has any of the `wanted` hints.
     pub const fn any(self, wanted: Self) -> bool {
         self.0 & wanted.0 != 0
@@ -75,7 +81,7 @@ fn meaning(word: &[u8]) -> Option<Hints> {
         | b"tile" | b"wall" | b"path" | b"window" | b"platform" | b"road" | b"cliff" | b"arch"
         | b"stair" | b"house" | b"castle" | b"bridge" | b"roof" | b"door" | b"fence"
         | b"pillar" | b"tower" | b"pot" | b"planter" | b"lawn" | b"hill" | b"mountain"
-        | b"cave" | b"ceiling" | b"slab" => Hints::VETO,
+        | b"cave" | b"ceiling" | b"slab" | b"bed" | b"bank" | b"shore" => Hints::VETO,
         b"collider" | b"collision" | b"colonly" | b"convcolonly" | b"ucx" | b"ubx" | b"ucp"
         | b"usp" | b"navmesh" => Hints::COLLIDER.and(Hints::VETO),
         b"water" | b"sea" | b"ocean" | b"lake" | b"river" | b"pond" => Hints::WATER,

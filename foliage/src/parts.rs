@@ -4,7 +4,7 @@ use glam::{DAffine3, DVec3, Vec3};
 use levelwright_geom::Bounds;
 
 /// A placed mesh.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Part {
     /// Round the mesh, in its own space.
     pub bounds: Bounds,
@@ -17,9 +17,29 @@ pub struct Part {
 }
 
 impl Part {
-    /// Round the part, in the world.
-    pub fn world_bounds(&self) -> Bounds {
-        self.bounds.transformed(&self.transform)
+    /// Both as one, in this one's space.
+    #[must_use]
+    pub fn joined(self, other: &Self) -> Self {
+        let bounds = self
+            .bounds
+            .union(other.bounds.transformed(&(self.transform.inverse() * other.transform)));
+        Self {
+            bounds,
+            triangles: self.triangles + other.triangles,
+            is_crown: self.is_crown && other.is_crown,
+            ..self
+        }
+    }
+
+    /// Round the part in the world, with room for the [`Part::stem`] of any part that it belongs to.
+    pub fn reach(&self, up: DVec3) -> Bounds {
+        self.bounds.transformed(&self.transform).grown(self.width(up) * 0.4)
+    }
+
+    /// Round the upright line through its middle.
+    pub fn stem(&self, up: DVec3) -> Bounds {
+        let half = up * self.height(up) * 0.55;
+        Bounds::at(self.centre() - half).union(Bounds::at(self.centre() + half))
     }
 
     fn centre(&self) -> DVec3 {
@@ -41,7 +61,8 @@ impl Part {
         self.sides().iter().map(|side| side.reject_from_normalized(up).length()).fold(0.0, f64::max)
     }
 
-    fn bottom(&self, up: DVec3) -> f64 {
+    /// The height of its lowest corner.
+    pub fn bottom(&self, up: DVec3) -> f64 {
         self.centre().dot(up) - self.height(up) / 2.0
     }
 
@@ -60,20 +81,35 @@ impl Part {
             && other.is_over(self.centre(), self.width(up) / 2.0, up)
     }
 
-    /// Whether one of two neighbours is the crown of the other.
-    pub fn is_stacked_with(&self, other: &Self, up: DVec3) -> bool {
+    fn is_centred_with(&self, other: &Self, up: DVec3) -> bool {
+        self.is_over(other.centre(), 0.0, up) && other.is_over(self.centre(), 0.0, up)
+    }
+
+    /// Whether two neighbours are a trunk and its crown, or one plant split by material or detail.
+    pub fn is_one_plant_with(&self, other: &Self, up: DVec3) -> bool {
         let (lower, upper) =
             if self.bottom(up) <= other.bottom(up) { (self, other) } else { (other, self) };
-        let way_up = (upper.bottom(up) - lower.bottom(up)) / lower.height(up);
-        let is_centred =
-            lower.is_over(upper.centre(), 0.0, up) && upper.is_over(lower.centre(), 0.0, up);
-        let fits = match (lower.is_crown, upper.is_crown) {
-            // Whole bushes are all leaves too, and stand side by side.
-            (true, true) => is_centred,
+        let is_unlike = lower.triangles != upper.triangles;
+        if !(0.2..=1.05).contains(&((upper.bottom(up) - lower.bottom(up)) / lower.height(up))) {
+            return is_unlike
+                && lower.transform == upper.transform
+                && lower.is_centred_with(upper, up);
+        }
+        match (lower.is_crown, upper.is_crown) {
             (false, true) => upper.is_over(lower.centre(), upper.width(up) / 4.0, up),
-            (_, false) => is_centred && lower.triangles != upper.triangles,
-        };
-        fits && (0.2..=1.05).contains(&way_up)
+            // Whole bushes are all leaves too, and stand side by side.
+            (true, true) => lower.is_centred_with(upper, up),
+            (_, false) => is_unlike && lower.is_centred_with(upper, up),
+        }
+    }
+
+    /// Whether this, a mesh that is not drawn, looks like the collider of `plant`.
+    pub fn is_wrapped_round(&self, plant: &Self, up: DVec3) -> bool {
+        let is_level = (self.centre() - plant.centre()).dot(up).abs() <= plant.height(up) / 2.0;
+        is_level
+            && self.width(up) <= 2.0 * plant.width(up)
+            && plant.is_over(self.centre(), 0.0, up)
+            && (self.transform == plant.transform || self.is_over(plant.centre(), 0.0, up))
     }
 
     /// Whether it is too broad to be a plant in a level `level_width` across.

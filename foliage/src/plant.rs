@@ -3,7 +3,7 @@ use core::num::NonZeroU32;
 use glam::{DAffine3, DVec3, Mat3A, Vec3, Vec3A};
 use levelwright_geom::Bounds;
 
-use crate::{Limits, Shape};
+use crate::Shape;
 
 /// The part of a plant by which contact is judged.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -43,8 +43,6 @@ pub struct Species {
     pub needs_base: bool,
     /// Rocks are often sunk or hung on purpose, so the grosser faults are only hints.
     pub is_rock: bool,
-    /// How far a repair may move or turn it.
-    pub limits: Limits,
 }
 
 impl Default for Species {
@@ -56,7 +54,6 @@ impl Default for Species {
             checks_overhang: false,
             needs_base: false,
             is_rock: false,
-            limits: Limits::default(),
         }
     }
 }
@@ -116,10 +113,7 @@ impl<'a> Plant<'a> {
 
     /// Where to look for it: the pivot, unless that lies well away from the mesh.
     pub fn position(&self) -> DVec3 {
-        let bounds = self.shape.bounds();
-        let around = bounds.grown((bounds.max - bounds.min).max_element() / 2.0);
-        let is_near = around.min.cmple(Vec3A::ZERO).all() && around.max.cmpge(Vec3A::ZERO).all();
-        if is_near { self.pivot } else { self.world_point(bounds.centre()) }
+        self.world_point(self.shape.spot())
     }
 
     /// The longest side of its bounds, measured in its own axes so that turning changes nothing.
@@ -130,6 +124,12 @@ impl<'a> Plant<'a> {
             rows.x_axis * rows.x_axis + rows.y_axis * rows.y_axis + rows.z_axis * rows.z_axis;
         let sides = bounds.max - bounds.min;
         libm::sqrtf((scales_squared * sides * sides).max_element())
+    }
+
+    /// From its lowest vertex to its highest.
+    pub fn height(&self, up: Vec3) -> f32 {
+        let extent = self.shape.points.extent(self.axes.transpose_mul_vec3a(up.into()));
+        extent.high - extent.low
     }
 
     #[inline]
@@ -162,8 +162,8 @@ pub trait Plants: Sync {
     /// The plant with this number, unless it is gone or exempt.
     fn plant(&self, number: u32) -> Option<Plant<'_>>;
 
-    /// Calls `visit` with each number in `numbers` and the [`Plant::position`] or pivot of that
-    /// plant, the same for equal plants. Worth overriding where that is cheaper than a whole plant.
+    /// Calls `visit` with each number in `numbers` and that plant's [`Plant::position`]; for a plant that is gone, any.
+    /// Worth overriding where that is cheaper than making a whole plant.
     fn places(&self, numbers: core::ops::Range<u32>, mut visit: impl FnMut(u32, DVec3)) {
         for number in numbers {
             visit(number, self.plant(number).map_or(DVec3::NAN, |plant| plant.position()));

@@ -107,8 +107,13 @@ impl Way {
 
 impl<S: Surface> Judge<'_, S> {
     /// The move that puts a floating, buried or groundless plant on the ground.
-    pub fn plan(&mut self, plant: &Plant<'_>, habit: &Habit) -> Result<Move, Refusal> {
-        let way = self.way_to_ground(plant, habit)?;
+    pub fn plan(
+        &mut self,
+        plant: &Plant<'_>,
+        habit: &Habit,
+        limits: &Limits,
+    ) -> Result<Move, Refusal> {
+        let way = self.way_to_ground(plant, habit, limits)?;
         let landed = way.from + way.step();
         let sinks = plant.stance.anchor == Anchor::Foot && plant.stance.offset.is_none();
         let depth = if sinks && way.footing.support.firmness != Firmness::Water {
@@ -116,8 +121,7 @@ impl<S: Surface> Judge<'_, S> {
         } else {
             0.0
         };
-        let turn =
-            plant.species.limits.align.map(|most| self.alignment(plant, habit, &way, landed, most));
+        let turn = limits.align.map(|most| self.alignment(plant, habit, &way, landed, most));
         let caveat = match way.footing.support.firmness {
             Firmness::Water => Some(Caveat::OntoWater),
             Firmness::Moving => Some(Caveat::OntoMovingGround),
@@ -145,8 +149,13 @@ impl<S: Surface> Judge<'_, S> {
     }
 
     /// The stance that makes a plant valid where it is.
-    pub fn accept(&mut self, plant: &Plant<'_>, habit: &Habit) -> Result<Stance, Refusal> {
-        let way = self.way_to_ground(plant, habit)?;
+    pub fn accept(
+        &mut self,
+        plant: &Plant<'_>,
+        habit: &Habit,
+        limits: &Limits,
+    ) -> Result<Stance, Refusal> {
+        let way = self.way_to_ground(plant, habit, limits)?;
         let (axes, step) = (plant.axes.as_dmat3(), way.step());
         let old_up = plant.stance.up.unwrap_or(self.site.up).as_dvec3();
         let old_offset = old_up * f64::from(plant.stance.offset.unwrap_or(0.0));
@@ -164,11 +173,16 @@ impl<S: Surface> Judge<'_, S> {
         }
     }
 
-    fn way_to_ground(&mut self, plant: &Plant<'_>, habit: &Habit) -> Result<Way, Refusal> {
-        let (site, limits) = (self.site, plant.species.limits);
+    fn way_to_ground(
+        &mut self,
+        plant: &Plant<'_>,
+        habit: &Habit,
+        limits: &Limits,
+    ) -> Result<Way, Refusal> {
+        let site = self.site;
         let plant = &plant.as_claimed(site.up);
         let way = match plant.stance.anchor {
-            Anchor::Pivot => self.pivot_way(plant),
+            Anchor::Pivot => self.pivot_way(plant, limits),
             Anchor::Foot => {
                 let (vertical, own) = (self.vertical_way(plant), self.own_way(plant, habit));
                 own.filter(|own| {
@@ -190,8 +204,8 @@ impl<S: Surface> Judge<'_, S> {
         }
     }
 
-    fn pivot_way(&mut self, plant: &Plant<'_>) -> Option<Way> {
-        let (site, limits) = (self.site, plant.species.limits);
+    fn pivot_way(&mut self, plant: &Plant<'_>, limits: &Limits) -> Option<Way> {
+        let site = self.site;
         let probe = column_probe(site, plant);
         let reach = (plant.species.reach_m * own_metre(site, plant))
             .max(limits.up_m.max(limits.down_m) * site.metre);

@@ -53,6 +53,13 @@ impl Shape {
         })
     }
 
+    /// The point that stands for the mesh: its origin, or its middle if the origin is far from it.
+    #[inline]
+    pub fn spot(&self) -> Vec3A {
+        let around = self.bounds.grown((self.bounds.max - self.bounds.min).max_element() / 2.0);
+        if around.overlaps(&Aabb::at(Vec3A::ZERO)) { Vec3A::ZERO } else { self.bounds.centre() }
+    }
+
     /// Round the mesh, in its own space.
     #[inline]
     pub fn bounds(&self) -> Aabb {

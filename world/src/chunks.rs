@@ -33,6 +33,13 @@ impl<T: Pod + PartialEq> Column<T> {
         *chunk.and_then(|chunk| chunk.get(slot as usize % COLUMN_CHUNK)).unwrap_or(&self.default)
     }
 
+    /// The stored values from `slot` to the end of its chunk; none where the default applies.
+    #[inline]
+    pub fn run_from(&self, slot: u32) -> &[T] {
+        let chunk = self.chunks.get(slot as usize / COLUMN_CHUNK);
+        chunk.and_then(|chunk| chunk.get(slot as usize % COLUMN_CHUNK..)).unwrap_or(&[])
+    }
+
     /// The slots, ascending, whose value differs in `other`. Shared chunks are not read.
     pub fn differences<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = u32> + 'a {
         (0..self.chunks.len().max(other.chunks.len()))

@@ -1,4 +1,4 @@
-use glam::{DAffine3, DMat3, DQuat, Vec3};
+use glam::{DAffine3, DMat3, DQuat, Mat3A, Quat, Vec3, Vec3A};
 
 use crate::{Column, Shared};
 
@@ -24,6 +24,17 @@ impl Instance {
         let rotation = DQuat::from_array(self.rotation.map(f64::from));
         let axes: DMat3 = crate::transform::scaled_axes(rotation, self.scale.as_dvec3());
         DAffine3::from_mat3_translation(axes, self.translation.as_dvec3())
+    }
+
+    /// Its rotation and scale as a matrix, in single precision.
+    #[inline]
+    pub fn axes(&self) -> Mat3A {
+        let rotation = Quat::from_array(self.rotation);
+        // Off unit length, the usual formula's difference from the identity grows with the square.
+        let unit = 1.0 / rotation.length_squared().max(1e-30);
+        let turn = Mat3A::from_quat(rotation) - Mat3A::IDENTITY;
+        let axis = |axis: usize| (turn.col(axis) * unit + Vec3A::AXES[axis]) * self.scale[axis];
+        Mat3A::from_cols(axis(0), axis(1), axis(2))
     }
 
     /// Whether every number is finite.
@@ -92,12 +103,29 @@ impl Instances {
     /// Whether `slot` holds an instance.
     #[inline]
     pub fn is_present(&self, slot: u32) -> bool {
-        slot < self.slots && self.removed.get(slot / 64) >> (slot % 64) & 1 == 0
+        slot < self.slots
+            && (self.removed_count == 0 || self.removed.get(slot / 64) >> (slot % 64) & 1 == 0)
     }
 
     /// The slots that hold an instance, ascending.
     pub fn present(&self) -> impl Iterator<Item = u32> + '_ {
         (0..self.slots).filter(|&slot| self.is_present(slot))
+    }
+
+    /// The index of the instance in `slot`: how many are present before it.
+    pub fn index_of(&self, slot: u32) -> u32 {
+        if self.removed_count == 0 {
+            return slot;
+        }
+        let (words, mut removed) = (slot / 64, 0);
+        let mut word = 0;
+        while word < words {
+            let run = self.removed.run_from(word);
+            let run = &run[..run.len().min((words - word) as usize)];
+            removed += run.iter().map(|bits| bits.count_ones()).sum::<u32>();
+            word += run.len().max(1) as u32;
+        }
+        slot - removed - (self.removed.get(words) & ((1 << (slot % 64)) - 1)).count_ones()
     }
 
     /// The transform in `slot`.

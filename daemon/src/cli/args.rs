@@ -1,0 +1,81 @@
+use std::path::PathBuf;
+
+use clap::{Args, Parser, ValueEnum};
+
+use crate::ops::{CheckParams, FixParams, Options, Rule};
+
+/// Finds and repairs badly seated foliage in game levels.
+#[derive(Parser)]
+#[command(name = "levelwright", version)]
+#[command(after_help = "Exit status: 0 clean or done; 1 findings remain; 2 could not do the job.")]
+pub enum Command {
+    /// Say what is wrong with levels
+    Check {
+        #[command(flatten)]
+        levels: Levels,
+        #[command(flatten, next_help_heading = "Selection")]
+        params: CheckParams,
+    },
+    /// Repair levels
+    Fix {
+        #[command(flatten)]
+        levels: Levels,
+        #[command(flatten, next_help_heading = "Output (one is required)")]
+        destination: Destination,
+        #[command(flatten, next_help_heading = "Repairs")]
+        params: FixParams,
+    },
+    /// Explain a rule, or list them all
+    Rule {
+        /// Such as foliage/floating
+        name: Option<Rule>,
+        /// How to print it
+        #[arg(long, default_value = "text")]
+        format: PlainFormat,
+    },
+}
+
+#[derive(Args)]
+pub struct Levels {
+    /// .glb or .gltf files
+    #[arg(required = true, value_name = "LEVEL")]
+    pub paths: Vec<PathBuf>,
+    /// Join the files as sub-levels of one world
+    #[arg(long)]
+    pub world: bool,
+    #[command(flatten)]
+    pub options: Options,
+    /// How to print the report
+    #[arg(long, default_value = "text")]
+    pub format: Format,
+    /// List every finding in text, however many
+    #[arg(long)]
+    pub all: bool,
+}
+
+#[derive(Args)]
+#[group(required = true, multiple = false)]
+pub struct Destination {
+    /// Write the result here; with several levels, into this folder
+    #[arg(short, long, value_name = "PATH")]
+    pub output: Option<PathBuf>,
+    /// Replace the levels
+    #[arg(long)]
+    pub in_place: bool,
+    /// Only say what would be done
+    #[arg(long)]
+    pub dry_run: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    Sarif,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum PlainFormat {
+    Text,
+    Json,
+}

@@ -1,0 +1,52 @@
+//! Decides where each level is written, before any work is done.
+
+use std::path::{Path, PathBuf};
+
+use hashbrown::HashSet;
+
+use super::{Failure, args::Destination};
+use crate::ops::{WorldPlan, identity};
+
+/// Per world, one path per named level; `None` for a dry run.
+pub(super) fn plan(
+    worlds: &[WorldPlan],
+    destination: &Destination,
+) -> Result<Option<Vec<Vec<PathBuf>>>, Failure> {
+    let Some(output) = &destination.output else {
+        return Ok(destination
+            .in_place
+            .then(|| worlds.iter().map(|world| world.named.clone()).collect()));
+    };
+    let several = worlds.iter().map(|world| world.named.len()).sum::<usize>() > 1;
+    let is_folder =
+        several || output.is_dir() || output.to_string_lossy().ends_with(std::path::is_separator);
+    let inputs: HashSet<PathBuf> = worlds
+        .iter()
+        .flat_map(|world| world.named.iter().chain(&world.neighbours))
+        .map(|path| identity(path))
+        .collect();
+    let mut taken = HashSet::new();
+    let mut output_for = |level: &Path| {
+        let path = if is_folder {
+            output.join(level.file_name().unwrap_or_default())
+        } else {
+            output.clone()
+        };
+        if inputs.contains(&identity(&path)) {
+            Err(Failure::Usage(format!(
+                "{} is one of the levels; use --in-place to replace it",
+                path.display()
+            )))
+        } else if !taken.insert(path.to_string_lossy().to_lowercase()) {
+            Err(Failure::Usage(format!(
+                "two levels would both be written to {}; fix them one at a time, or use --in-place",
+                path.display()
+            )))
+        } else {
+            Ok(path)
+        }
+    };
+    let outputs =
+        worlds.iter().map(|world| world.named.iter().map(|level| output_for(level)).collect());
+    outputs.collect::<Result<_, _>>().map(Some)
+}

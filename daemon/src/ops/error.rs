@@ -1,0 +1,55 @@
+use std::path::PathBuf;
+
+use levelwright_foliage::Cancelled;
+use levelwright_formats::{ReadError, WriteError};
+use levelwright_world::EditError;
+
+/// Why an operation could not do its job. A flaw in a level is a finding, not an error.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// A level could not be read.
+    #[error(transparent)]
+    Read(#[from] ReadError),
+    /// A level could not be saved.
+    #[error(transparent)]
+    Write(#[from] WriteError),
+    /// The world refused an edit.
+    #[error(transparent)]
+    Edit(#[from] EditError),
+    /// The caller asked to stop.
+    #[error(transparent)]
+    Cancelled(#[from] Cancelled),
+    /// `levelwright.toml` could not be read or understood.
+    #[error("{}: {message}", path.display())]
+    Config {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong, and where.
+        message: String,
+    },
+    /// A pattern is not a glob.
+    #[error(transparent)]
+    Glob(#[from] globset::Error),
+    /// A pattern names nothing, which is most likely a slip.
+    #[error("the {setting} pattern {glob:?} matches nothing; patterns match whole names, so try \"*{}*\"", glob.trim_matches('*'))]
+    NoMatch {
+        /// The option that holds the pattern.
+        setting: &'static str,
+        /// The pattern.
+        glob: String,
+    },
+    /// No mesh of a level could be read.
+    #[error("{level}: none of its geometry could be read: {reason}")]
+    NothingRead {
+        /// The level's name.
+        level: String,
+        /// Why the first could not.
+        reason: String,
+    },
+    /// The world places more than [`Session::MOST_PLACED`](super::Session::MOST_PLACED) meshes.
+    #[error("the world places more than {} meshes", super::Session::MOST_PLACED)]
+    TooLarge,
+    /// A parameter makes no sense.
+    #[error("{0}")]
+    Invalid(String),
+}

@@ -1,0 +1,47 @@
+//! Sorts the files that a user names into worlds.
+
+use std::path::{Path, PathBuf};
+
+use super::{Config, Error};
+
+/// Files that are opened together.
+#[derive(Clone, Debug, PartialEq)]
+pub struct WorldPlan {
+    /// The files that the user named. Only these are reported on or changed.
+    pub named: Vec<PathBuf>,
+    /// Other sub-levels that the configuration joins to them.
+    pub neighbours: Vec<PathBuf>,
+    /// The configuration that applies, and where it is.
+    pub config: Option<(PathBuf, Config)>,
+}
+
+/// One world for all `levels` if `joined`; otherwise one each, unless a configuration joins them.
+pub fn plan_worlds(levels: &[PathBuf], joined: bool) -> Result<Vec<WorldPlan>, Error> {
+    let mut plans: Vec<WorldPlan> = Vec::new();
+    let mut seen = hashbrown::HashSet::new();
+    for level in levels.iter().filter(|level| seen.insert(identity(level))) {
+        let is_level = |other: &PathBuf| identity(other) == identity(level);
+        let awaiting = plans.iter_mut().find(|plan| joined || plan.neighbours.iter().any(is_level));
+        if let Some(plan) = awaiting {
+            plan.neighbours.retain(|other| !is_level(other));
+            plan.named.push(level.clone());
+            continue;
+        }
+        let config = Config::find(level)
+            .map(|path| Config::read(&path).map(|config| (path, config)))
+            .transpose()?;
+        let world = config
+            .as_ref()
+            .map(|(_, config)| &config.world)
+            .filter(|world| world.iter().any(is_level));
+        let neighbours =
+            world.into_iter().flatten().filter(|other| !is_level(other)).cloned().collect();
+        plans.push(WorldPlan { named: vec![level.clone()], neighbours, config });
+    }
+    Ok(plans)
+}
+
+/// The same for every spelling of one existing file.
+pub fn identity(path: &Path) -> PathBuf {
+    dunce::canonicalize(path).unwrap_or_else(|_| path.into())
+}

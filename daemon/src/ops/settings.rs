@@ -1,0 +1,115 @@
+//! Settings as the operations use them: options laid over the configuration.
+
+use levelwright_foliage::{self as foliage, Limits, Species, Stance};
+use levelwright_world::Space;
+
+use super::{Anchor, Config, Error, FixParams, Options, config::SpeciesConfig, globs::Globs};
+
+#[derive(Debug)]
+pub struct Settings {
+    pub config: Config,
+    pub options: Options,
+    pub foliage: Globs,
+    pub ground: Globs,
+    pub levels: Globs,
+    /// One per entry of `config.species`.
+    pub species: Globs,
+}
+
+/// How the plants of one species are treated.
+#[derive(Clone, Debug)]
+pub struct Treatment {
+    pub species: Species,
+    pub stance: Stance,
+    pub is_exempt: bool,
+    pub ignores_base: bool,
+}
+
+impl Settings {
+    pub fn new(config: Config, options: Options) -> Result<Self, Error> {
+        let either = |option: &Vec<String>, configured| {
+            Globs::new(if option.is_empty() { configured } else { option.clone() }.iter())
+        };
+        Ok(Self {
+            foliage: either(&options.foliage, config.foliage.clone())?,
+            ground: either(&options.ground, config.ground.clone())?,
+            levels: Globs::new(&config.levels)?,
+            species: Globs::new(config.species.iter().map(|species| &species.name))?,
+            config,
+            options,
+        })
+    }
+
+    /// How many of the world's units make a metre.
+    pub fn metre(&self, space: Space) -> f32 {
+        (1.0 / self
+            .options
+            .units
+            .or(self.config.units)
+            .map_or(space.metres_per_unit, |units| units.0)) as f32
+    }
+
+    /// Each pattern that must match something, with its setting and whether it has.
+    pub fn pattern_usage(&self) -> impl Iterator<Item = (&'static str, &str, bool)> {
+        let lists =
+            [("foliage", &self.foliage), ("ground", &self.ground), ("levels", &self.levels)];
+        lists.into_iter().flat_map(|(setting, globs)| {
+            globs.usage().map(move |(glob, matched)| (setting, glob, matched))
+        })
+    }
+
+    /// For plants under the configuration's `entry`, if any.
+    pub fn treatment(&self, entry: Option<u32>, looks_like_rock: bool, metre: f32) -> Treatment {
+        let own = self.entry(entry);
+        let usual = own.anchor.or(self.config.anchor).unwrap_or(Anchor::Foot);
+        let anchor = self.options.anchor.unwrap_or(usual);
+        // An offset means nothing under another anchor than the one that it was written for.
+        let offset = own.offset.filter(|_| own.anchor.is_none_or(|own| own == anchor));
+        let defaults = Species::default();
+        Treatment {
+            species: Species {
+                tolerance_m: own.tolerance.map(|metres| metres.0),
+                reach_m: own.reach.map_or(defaults.reach_m, |metres| metres.0),
+                max_slope: own.max_slope.map(|degrees| degrees.0.to_radians()),
+                checks_overhang: self.options.overhang || self.config.overhang,
+                needs_base: own.record_base == Some(true),
+                is_rock: own.rock.unwrap_or(looks_like_rock),
+            },
+            stance: Stance {
+                anchor: match anchor {
+                    Anchor::Foot => foliage::Anchor::Foot,
+                    Anchor::Pivot => foliage::Anchor::Pivot,
+                },
+                up: own.up.map(|axis| axis.vector()),
+                offset: offset.map(|metres| metres.0 * metre),
+            },
+            is_exempt: own.exempt,
+            ignores_base: own.record_base == Some(false),
+        }
+    }
+
+    pub fn limits(&self, entry: Option<u32>, params: &FixParams) -> Limits {
+        let (own, shared, defaults) = (self.entry(entry), &self.config.fix, Limits::default());
+        Limits {
+            up_m: params
+                .max_up
+                .or(own.max_up)
+                .or(shared.max_up)
+                .map_or(defaults.up_m, |metres| metres.0),
+            down_m: params
+                .max_down
+                .or(own.max_down)
+                .or(shared.max_down)
+                .map_or(defaults.down_m, |metres| metres.0),
+            align: params
+                .align
+                .or(own.align)
+                .or(shared.align)
+                .map(|degrees| degrees.0.to_radians()),
+        }
+    }
+
+    fn entry(&self, entry: Option<u32>) -> SpeciesConfig {
+        entry.and_then(|entry| self.config.species.get(entry as usize)).cloned().unwrap_or_default()
+    }
+}

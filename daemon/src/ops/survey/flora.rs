@@ -1,0 +1,348 @@
+//! The plants of a stage, numbered, as the rules see them.
+
+use std::{num::NonZeroU32, ops::Range, sync::Arc};
+
+use glam::{Affine3A, DAffine3, DVec3, Mat3A, Vec3A};
+use hashbrown::HashMap;
+use levelwright_foliage::{Anchor, Copy, Plant, Plants, Shape, Stance, names};
+use levelwright_geom::prefetch;
+use levelwright_world::{self as world, Instances, ObjectId, Record, Seat, Target, World};
+use smallvec::SmallVec;
+
+use super::{Library, assemble::Group, library::Recipe, roles::Role, walk::Visit};
+use crate::ops::{
+    finding,
+    settings::{Settings, Treatment},
+};
+
+/// How many plants share an entry of [`Flora::blocks`].
+const BLOCK: u32 = 64;
+/// The base of a plant whose record names an object that does not exist.
+const LOST_BASE: NonZeroU32 = NonZeroU32::MAX;
+
+/// Plants that share a name and settings.
+#[derive(Clone, Debug)]
+pub struct Variety {
+    pub name: Arc<str>,
+    /// Its entry among the configuration's species.
+    pub entry: Option<u32>,
+    pub is_guessed: bool,
+    pub treatment: Treatment,
+}
+
+/// One plant, or an instanced array of them.
+#[derive(Clone, Debug)]
+pub struct Stand {
+    /// The object that findings name.
+    pub named: ObjectId,
+    /// Moving these moves it all. The first gives it its pivot and axes, and holds its record.
+    pub movers: SmallVec<[ObjectId; 2]>,
+    /// The group above it whose name or match alone makes it a plant.
+    pub named_by: Option<ObjectId>,
+    /// The number of its first plant. Its instances follow by slot.
+    pub first: u32,
+    pub variety: u32,
+    pub sub_level: u32,
+    /// Of the first mover.
+    pub transform: DAffine3,
+    axes: Mat3A,
+    pub instances: Option<Arc<Instances>>,
+    record: Option<Arc<Record>>,
+    shape: Option<Arc<Shape>>,
+    /// The part of the shape's space that [`Plant::position`] gives.
+    spot: Vec3A,
+    is_judged: bool,
+}
+
+impl Stand {
+    pub fn numbers(&self) -> Range<u32> {
+        self.first..self.first + self.instances.as_ref().map_or(1, |instances| instances.slots())
+    }
+
+    /// How many of its plants are checked.
+    pub fn judged(&self) -> u32 {
+        u32::from(self.is_judged) * self.instances.as_ref().map_or(1, |instances| instances.count())
+    }
+
+    pub fn slot(&self, number: u32) -> Option<u32> {
+        self.instances.as_ref().map(|_| number - self.first)
+    }
+
+    /// What findings on the plant with this number name.
+    pub fn target(&self, number: u32) -> Target {
+        Target { object: self.named, slot: self.slot(number) }
+    }
+
+    pub fn record_holder(&self, number: u32) -> Target {
+        Target { object: self.movers[0], slot: self.slot(number) }
+    }
+
+    pub fn seat(&self, number: u32) -> Option<&Seat> {
+        self.record.as_ref().map(|record| record.seat_of(self.slot(number)))
+    }
+
+    #[inline(always)]
+    fn pose(&self, number: u32) -> Option<(Mat3A, DVec3)> {
+        let Some(instances) = &self.instances else {
+            return Some((self.axes, self.transform.translation));
+        };
+        let slot = number - self.first;
+        instances.is_present(slot).then(|| self.instance_pose(&instances.get(slot)))
+    }
+
+    /// The axes and pivot that an instance of this stand would have.
+    #[inline(always)]
+    pub fn instance_pose(&self, instance: &world::Instance) -> (Mat3A, DVec3) {
+        (
+            self.axes * instance.axes(),
+            self.transform.transform_point3(instance.translation.as_dvec3()),
+        )
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Flora {
+    /// By the number of their first plant.
+    pub stands: Vec<Stand>,
+    pub varieties: Vec<Variety>,
+    /// For each [`BLOCK`] of numbers, the stand of the first.
+    blocks: Vec<u32>,
+    count: u32,
+    /// The lasting names of objects, as numbers.
+    bases: HashMap<Arc<str>, NonZeroU32>,
+    /// For a rock that is a copy, its original: the two must not hold each other up.
+    originals: HashMap<u32, u32>,
+}
+
+impl Flora {
+    pub(super) fn new(
+        world: &World,
+        visits: &[Visit<'_>],
+        roles: &[Role],
+        groups: &[Group],
+        settings: &Settings,
+        library: &mut Library,
+    ) -> Self {
+        let metre = settings.metre(world.space());
+        let (shapes, shape_of) =
+            library.shapes(world, groups.iter().map(|group| recipe(visits, group)));
+        let mut flora = Self { stands: Vec::with_capacity(groups.len()), ..Self::default() };
+        let mut varieties = HashMap::new();
+        for (group, shape) in groups.iter().zip(shape_of) {
+            let (lead, role) =
+                (&visits[group.movers[0] as usize], &roles[group.members[0] as usize]);
+            let entry = group
+                .members
+                .iter()
+                .find_map(|&member| visits[member as usize].species)
+                .map(|mark| mark.pattern);
+            let name = species_name(world, visits, group, role);
+            let variety = *varieties
+                .entry((name, entry, role.is_guessed, role.names.is_rock()))
+                .or_insert_with(|| {
+                    let treatment = settings.treatment(entry, role.names.is_rock(), metre);
+                    flora.varieties.push(Variety {
+                        name: name.into(),
+                        entry,
+                        is_guessed: role.is_guessed,
+                        treatment,
+                    });
+                    flora.varieties.len() as u32 - 1
+                });
+            let shape = shapes[shape as usize].clone();
+            let stand = Stand {
+                named: visits[group.named as usize].id,
+                movers: group.movers.iter().map(|&mover| visits[mover as usize].id).collect(),
+                named_by: (role.named_by < group.movers[0].min(group.members[0]))
+                    .then(|| visits[role.named_by as usize].id),
+                first: flora.count,
+                variety,
+                sub_level: lead.sub_level,
+                transform: lead.transform,
+                axes: lead.transform.matrix3.as_mat3().into(),
+                instances: lead.object.instances.clone(),
+                record: lead.object.record.clone(),
+                spot: shape.as_ref().map_or(Vec3A::ZERO, |shape| shape.spot()),
+                is_judged: lead.is_new
+                    && shape.is_some()
+                    && !flora.varieties[variety as usize].treatment.is_exempt,
+                shape,
+            };
+            flora.count = stand.numbers().end;
+            flora.blocks.resize(flora.count.div_ceil(BLOCK) as usize, flora.stands.len() as u32);
+            flora.stands.push(stand);
+        }
+        for name in visits.iter().filter_map(|visit| visit.object.record.as_ref()?.id.clone()) {
+            let next = NonZeroU32::MIN.saturating_add(flora.bases.len() as u32);
+            flora.bases.entry(name).or_insert(next);
+        }
+        flora
+    }
+
+    pub(super) fn share_owners(&mut self, copies: &[Copy]) {
+        let rocks =
+            copies.iter().filter(|copy| self.variety_of(copy.plant).treatment.species.is_rock);
+        self.originals = rocks.map(|copy| (copy.plant, copy.original)).collect();
+    }
+
+    /// The number that stands for an object's lasting name.
+    pub fn base(&self, name: &str) -> Option<NonZeroU32> {
+        self.bases.get(name).copied()
+    }
+
+    /// The stand of a plant, whose number is below the count.
+    #[inline(always)]
+    pub fn stand_of(&self, number: u32) -> &Stand {
+        &self.stands[self.stand_index(number)]
+    }
+
+    #[inline(always)]
+    pub fn stand_index(&self, number: u32) -> usize {
+        let block = (number / BLOCK) as usize;
+        let first = self.blocks[block] as usize;
+        let last = self.blocks.get(block + 1).map_or(self.stands.len() - 1, |&last| last as usize);
+        let as_if_single = first + (number % BLOCK) as usize;
+        if first == last {
+            first
+        } else if last - first == BLOCK as usize
+            && self.stands[as_if_single].first == number
+            && self.stands[as_if_single].instances.is_none()
+        {
+            as_if_single
+        } else {
+            first + self.stands[first + 1..=last].partition_point(|stand| stand.first <= number)
+        }
+    }
+
+    pub fn variety_of(&self, number: u32) -> &Variety {
+        &self.varieties[self.stand_of(number).variety as usize]
+    }
+
+    /// What the placements of a plant that is ground too are owned by.
+    #[inline]
+    pub fn owner(number: u32) -> NonZeroU32 {
+        NonZeroU32::MIN.saturating_add(number)
+    }
+
+    fn apply_seat(&self, seat: &Seat, treatment: &Treatment, plant: &mut Plant<'_>) {
+        let anchor = seat.anchor.map(|anchor| match anchor {
+            world::Anchor::Foot => Anchor::Foot,
+            world::Anchor::Pivot => Anchor::Pivot,
+        });
+        let usual = plant.stance;
+        let anchor = anchor.unwrap_or(usual.anchor);
+        plant.stance = Stance {
+            anchor,
+            up: seat.up.and_then(|up| up.try_normalize()).map(|up| up.as_vec3()).or(usual.up),
+            offset: seat
+                .offset
+                .map(|offset| offset as f32)
+                .or(usual.offset.filter(|_| anchor == usual.anchor)),
+        };
+        plant.base = seat
+            .base
+            .as_ref()
+            .filter(|_| !treatment.ignores_base)
+            .map(|name| self.base(name).unwrap_or(LOST_BASE));
+    }
+}
+
+impl Plants for Flora {
+    fn count(&self) -> u32 {
+        self.count
+    }
+
+    #[inline(always)]
+    fn plant(&self, number: u32) -> Option<Plant<'_>> {
+        let stand = self.stand_of(number);
+        let (shape, treatment) = (
+            stand.shape.as_deref().filter(|_| stand.is_judged)?,
+            &self.varieties[stand.variety as usize].treatment,
+        );
+        let (axes, pivot) = stand.pose(number)?;
+        let owner = treatment
+            .species
+            .is_rock
+            .then(|| Self::owner(*self.originals.get(&number).unwrap_or(&number)));
+        let mut plant = Plant {
+            axes,
+            pivot,
+            shape,
+            species: &treatment.species,
+            stance: treatment.stance,
+            level: stand.sub_level,
+            base: None,
+            owner,
+        };
+        if let Some(seat) = stand.seat(number) {
+            self.apply_seat(seat, treatment, &mut plant);
+        }
+        Some(plant)
+    }
+
+    #[inline(always)]
+    fn places(&self, mut numbers: Range<u32>, mut visit: impl FnMut(u32, DVec3)) {
+        while let Some(number) = numbers.next() {
+            let stand = self.stand_of(number);
+            let run = stand
+                .instances
+                .as_ref()
+                .filter(|_| stand.spot == Vec3A::ZERO)
+                .map(|instances| instances.translations().run_from(number - stand.first));
+            let run = run.map_or(&[][..], |run| {
+                &run[..run.len().min((numbers.end.min(stand.numbers().end) - number) as usize)]
+            });
+            if run.is_empty() {
+                visit(
+                    number,
+                    stand
+                        .pose(number)
+                        .map_or(DVec3::NAN, |(axes, pivot)| pivot + (axes * stand.spot).as_dvec3()),
+                );
+                continue;
+            }
+            numbers.start = number + run.len() as u32;
+            for (number, translation) in (number..).zip(run) {
+                visit(number, stand.transform.transform_point3(translation.as_dvec3()));
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, number: u32) {
+        let stand = self.stand_of(number);
+        if let Some(instances) = &stand.instances {
+            let slot = number - stand.first;
+            instances.translations().run_from(slot).first().inspect(|value| prefetch(*value));
+            instances.rotations().run_from(slot).first().inspect(|value| prefetch(*value));
+            instances.scales().run_from(slot).first().inspect(|value| prefetch(*value));
+        }
+    }
+}
+
+fn recipe(visits: &[Visit<'_>], group: &Group) -> Recipe {
+    let lead = &visits[group.movers[0] as usize];
+    let members = group.members.iter().map(|&member| &visits[member as usize]);
+    let relative = |member: &Visit<'_>| match member.transform == lead.transform {
+        true => Affine3A::IDENTITY,
+        false => (lead.transform.inverse() * member.transform).as_affine3a(),
+    };
+    members.filter_map(|member| Some((member.object.mesh?, relative(member)))).collect()
+}
+
+/// The plant's own name without its number, unless only a group or its mesh says what it is.
+fn species_name<'w>(world: &'w World, visits: &[Visit<'w>], group: &Group, role: &Role) -> &'w str {
+    let (own, member) = (&visits[group.named as usize], &visits[group.members[0] as usize]);
+    let mesh = member.mesh.map_or("", |mesh| &mesh.name);
+    let is_by_mesh = role.is_guessed
+        && !own.hints.any(names::Hints::FOLIAGE)
+        && role.names.mesh.any(names::Hints::FOLIAGE);
+    let name = match finding::label(world, own.id) {
+        std::borrow::Cow::Borrowed(name) if !is_by_mesh => name,
+        _ => [mesh, &visits[role.named_by as usize].object.name]
+            .into_iter()
+            .find(|name| !name.is_empty())
+            .unwrap_or("unnamed"),
+    };
+    names::stem(name)
+}

@@ -1,0 +1,147 @@
+//! Finds the siblings that are parts of one plant, from where they stand.
+
+use glam::DVec3;
+use hashbrown::HashMap;
+use levelwright_foliage::{names::Hints, parts::Part};
+use levelwright_geom::{
+    BATCH, Bounds, BoxIndex, PlaceOrder, SortScratch, for_each_cluster, parallel,
+};
+use smallvec::SmallVec;
+
+use super::{
+    assemble::{Group, MOST_PARTS},
+    roles::{Role, part},
+    walk::Visit,
+};
+
+/// A group as its siblings see it.
+#[derive(Clone, Copy)]
+pub struct Sibling {
+    pub part: Part,
+    /// Its parent's visit and its sub-level.
+    family: (Option<u32>, u32),
+    is_visible: bool,
+    /// Rocks and tufts have neither trunk nor crown.
+    stands_alone: bool,
+}
+
+impl Sibling {
+    fn new(visits: &[Visit<'_>], roles: &[Role], group: &Group) -> Self {
+        let lead = &visits[group.movers[0] as usize];
+        let meshes = if group.members.is_empty() { &group.movers } else { &group.members };
+        let mut parts = meshes.iter().map(|&at| part(&visits[at as usize], &roles[at as usize]));
+        let first = parts.next().unwrap_or_default();
+        let names = &roles[meshes[0] as usize].names;
+        Self {
+            part: parts.fold(first, |whole, part| whole.joined(&part)),
+            family: (lead.parent, lead.sub_level),
+            is_visible: !group.members.is_empty(),
+            stands_alone: names.is_rock() || names.own.any(Hints::GRASS),
+        }
+    }
+
+    /// Whether `other` is its crown, its collider, or another rendering of it.
+    pub fn takes(&self, other: &Self, up: DVec3) -> bool {
+        if self.family != other.family || !self.is_visible {
+            false
+        } else if other.is_visible {
+            !self.stands_alone
+                && !other.stands_alone
+                && self.part.is_one_plant_with(&other.part, up)
+        } else {
+            other.part.is_wrapped_round(&self.part, up)
+        }
+    }
+}
+
+/// One group per plant. Those of `loose` without members are unseen meshes, such as colliders.
+pub fn join(visits: &[Visit<'_>], roles: &[Role], loose: Vec<Group>, up: DVec3) -> Vec<Group> {
+    let joinable = joinable(visits, roles, &loose);
+    let siblings =
+        parallel::map(joinable.len(), |at| Sibling::new(visits, roles, &loose[joinable[at]]));
+    let mut heads: Vec<usize> = (0..loose.len()).collect();
+    let mut groups: Vec<Option<Group>> = loose.into_iter().map(Some).collect();
+    for (lower, upper) in links(&siblings, up) {
+        let head = |at: usize| {
+            std::iter::successors(Some(at), |&at| (heads[at] != at).then(|| heads[at]))
+                .last()
+                .unwrap_or(at)
+        };
+        let (keeper, joiner) = (head(joinable[lower]), head(joinable[upper]));
+        let size = |at: usize| groups[at].as_ref().map_or(0, |group| group.movers.len());
+        // A collider goes with one plant, and does not tie two together.
+        let is_taken_collider = !siblings[upper].is_visible && joiner != joinable[upper];
+        if keeper != joiner
+            && size(keeper) + size(joiner) <= MOST_PARTS
+            && !is_taken_collider
+            && let (Some(joining), Some(group)) = (groups[joiner].take(), &mut groups[keeper])
+        {
+            group.absorb(joining);
+            heads[joiner] = keeper;
+        }
+    }
+    groups.into_iter().flatten().filter(|group| !group.members.is_empty()).collect()
+}
+
+/// Pairs of indices, ascending, of which the first takes the second.
+fn links(siblings: &[Sibling], up: DVec3) -> Vec<(usize, usize)> {
+    let index = BoxIndex::new(siblings.len() as u32, |at| siblings[at as usize].part.reach(up));
+    let origin = index.bounds().centre();
+    let place = |at: u32| (index.get(at).centre() - origin).as_vec3a();
+    let order = PlaceOrder::new(siblings.len() as u32, BATCH, &place);
+    let regions = parallel::map_with(order.regions(), |scratch: &mut SortScratch, region| {
+        let mut links = Vec::new();
+        for_each_cluster(order.region(region, scratch), BATCH, &place, &mut |batch| {
+            let stems: SmallVec<[Bounds; BATCH]> =
+                batch.iter().map(|entry| siblings[entry.item() as usize].part.stem(up)).collect();
+            index.overlapping(&stems, |query, upper| {
+                let (lower, upper) = (batch[query].item() as usize, upper as usize);
+                let rank = |at: usize| (!siblings[at].is_visible, siblings[at].part.bottom(up), at);
+                if lower != upper
+                    && siblings[lower].takes(&siblings[upper], up)
+                    && rank(lower) < rank(upper)
+                {
+                    links.push((lower, upper));
+                }
+            });
+        });
+        links
+    });
+    let mut links = regions.concat();
+    links.sort_unstable();
+    links
+}
+
+/// The groups that may join a sibling: not among siblings that are all one mesh, and not deep in a
+/// stack of copies, which would be compared each with each.
+fn joinable(visits: &[Visit<'_>], roles: &[Role], loose: &[Group]) -> Vec<usize> {
+    let facts = |group: &Group| {
+        let (lead, mesh) = (
+            &visits[group.movers[0] as usize],
+            *group.members.first().unwrap_or(&group.movers[0]) as usize,
+        );
+        (lead, visits[mesh].object.mesh, &roles[mesh].names)
+    };
+    // Per parent: a mesh, whether there is another, and whether any is unseen.
+    let mut families = HashMap::new();
+    for group in loose {
+        let (lead, mesh, names) = facts(group);
+        let (first, is_varied, has_unseen) =
+            families.entry(lead.parent).or_insert((mesh, false, false));
+        *is_varied |= *first != mesh || names.is_crown();
+        *has_unseen |= group.members.is_empty();
+    }
+    let mut stacks = HashMap::new();
+    let is_joinable = |&at: &usize| {
+        let (lead, mesh, names) = facts(&loose[at]);
+        let (_, is_varied, has_unseen) = families[&lead.parent];
+        (has_unseen || is_varied && !names.is_rock() && !names.own.any(Hints::GRASS)) && {
+            let copies = stacks
+                .entry((mesh, lead.transform.translation.to_array().map(f64::to_bits)))
+                .or_insert(0);
+            *copies += 1;
+            *copies <= MOST_PARTS
+        }
+    };
+    (0..loose.len()).filter(is_joinable).collect()
+}

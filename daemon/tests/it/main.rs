@@ -1,0 +1,10 @@
+//! The product as its users meet it: files in, reports and files out.
+
+mod command;
+mod contact;
+mod corpus;
+mod fixture;
+mod properties;
+mod recognition;
+mod repairs;
+mod sub_levels;
