@@ -48,6 +48,12 @@ pub fn timed<T>(job: impl FnOnce() -> T) -> (T, f64) {
 
 pub fn compare(workload: &Workload, embree: &Embree, rounds: usize) -> anyhow::Result<Comparison> {
     let probes = probes_of(workload);
+    let ups = probes.iter().map(|probe| Ray {
+        origin: probe.origin.as_vec3(),
+        direction: probe.direction,
+        far: probe.far,
+    });
+    let ups: Vec<Ray> = ups.collect();
     let modes = [Mode::Single, Mode::Packets, Mode::CoherentPackets];
     let qualities = [Quality::Low, Quality::Medium];
     let (mut ours, mut theirs, mut embree_sorting) =
@@ -55,7 +61,7 @@ pub fn compare(workload: &Workload, embree: &Embree, rounds: usize) -> anyhow::R
     for _ in 0..rounds {
         let (distances, times) = run_ours(workload, &probes);
         ours.keep_least(times.build, times.probes);
-        let (sorted, sorting) = timed(|| sort_rays(workload));
+        let (sorted, sorting) = timed(|| sort_rays(&ups));
         embree_sorting = embree_sorting.min(sorting);
         for (quality, times) in qualities.into_iter().zip(&mut theirs) {
             let (scene, build) = timed(|| embree.build(workload, quality));
@@ -71,7 +77,7 @@ pub fn compare(workload: &Workload, embree: &Embree, rounds: usize) -> anyhow::R
                     .filter(|&(&plant, found)| !agree(distances[plant as usize], found));
                 let differing = differing.count();
                 ensure!(
-                    differing * 1000 <= probes.len(),
+                    differing * 1000 <= workload.plants.len(),
                     "{differing} distances differ from Embree's"
                 );
             }
@@ -132,26 +138,19 @@ pub fn run_ours(workload: &Workload, probes: &[Probe]) -> (Vec<Option<f32>>, Tim
         })
     });
     let (hits, probing) = timed(|| ground.nearest(probes, CONTACT_M, |_| true));
-    let mut distances = vec![None; probes.len()];
+    let mut distances = vec![None; workload.plants.len()];
     hits.for_each(|hit| distances[hit.probe as usize] = Some(hit.distance));
     (distances, Times { build, probes: probing })
 }
 
 /// Per region, the plants' numbers and their upward rays, ordered by our own sort.
-fn sort_rays(workload: &Workload) -> Vec<(Vec<u32>, Vec<Ray>)> {
-    let plants = &workload.plants;
-    let order = PlaceOrder::new(plants.len() as u32, 2, &|plant: u32| {
-        plants[plant as usize].translation.into()
-    });
+fn sort_rays(rays: &[Ray]) -> Vec<(Vec<u32>, Vec<Ray>)> {
+    let order = PlaceOrder::new(rays.len() as u32, 8, &|ray: u32| rays[ray as usize].origin.into());
     parallel::map_with(order.regions(), |scratch: &mut SortScratch, region| {
         let numbers: Vec<u32> =
             order.region(region, scratch).iter().map(|entry| entry.item()).collect();
-        let rays = numbers.iter().map(|&plant| {
-            let plant = &plants[plant as usize];
-            Ray { origin: plant.translation, direction: plant.rotation * Vec3::Y, far: REACH_M }
-        });
-        let rays = rays.collect();
-        (numbers, rays)
+        let sorted = numbers.iter().map(|&ray| rays[ray as usize]).collect();
+        (numbers, sorted)
     })
 }
 

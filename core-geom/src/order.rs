@@ -8,13 +8,13 @@ use core::ops::Range;
 
 use glam::Vec3A;
 
-use crate::{Aabb, BATCH, parallel};
+use crate::{Aabb, parallel};
 
-const RUN_ITEMS: usize = 1 << 16;
-const REGION_ITEMS: u32 = 1 << 13;
-const MAX_BIN_BITS: u32 = 12;
+const RUN_ITEMS: usize = 1 << 15;
+const REGION_ITEMS: u32 = 1 << 12;
+const MAX_BIN_BITS: u32 = 10;
 const MAX_AXIS_BITS: u32 = 12;
-const BOUNDS_SAMPLES: usize = 1024;
+const BOUNDS_SAMPLES: u32 = 512;
 
 /// An item's number with its sort key.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,34 +32,16 @@ impl Keyed {
         self.0 as u32
     }
 
+    /// The same place under another number.
     #[inline]
-    pub(crate) fn with_item(self, item: u32) -> Self {
+    #[must_use]
+    pub fn with_item(self, item: u32) -> Self {
         Self::new(self.key(), item)
     }
 
     #[inline]
     fn key(self) -> u32 {
         (self.0 >> 32) as u32
-    }
-}
-
-/// Where numbered items are, for callers that can give a run of places faster than each alone.
-pub trait Places: Sync {
-    /// Calls `visit` with each of `items`, in order, and its place.
-    fn visit(&self, items: Range<u32>, visit: impl FnMut(u32, Vec3A));
-
-    /// The place of one item.
-    fn place(&self, item: u32) -> Vec3A {
-        let mut found = Vec3A::NAN;
-        self.visit(item..item + 1, |_, place| found = place);
-        found
-    }
-}
-
-impl<F: Fn(u32) -> Vec3A + Sync> Places for F {
-    #[inline(always)]
-    fn visit(&self, items: Range<u32>, mut visit: impl FnMut(u32, Vec3A)) {
-        items.for_each(|item| visit(item, self(item)));
     }
 }
 
@@ -82,35 +64,52 @@ pub struct SortScratch {
     spare: Vec<Keyed>,
 }
 
+/// Where numbered items are, for callers that can give a run of places faster than each alone.
+pub trait Places: Sync {
+    /// Calls `visit` with each of `items`, in order, and its place.
+    fn visit(&self, items: Range<u32>, visit: impl FnMut(u32, Vec3A));
+}
+
+impl<F: Fn(u32) -> Vec3A + Sync> Places for F {
+    #[inline(always)]
+    fn visit(&self, items: Range<u32>, mut visit: impl FnMut(u32, Vec3A)) {
+        items.for_each(|item| visit(item, self(item)));
+    }
+}
+
 impl PlaceOrder {
     /// Bins the items `0..count`, finely enough for clusters of about `cluster` items. A place
     /// that is not finite sorts somewhere harmless.
     pub fn new(count: u32, cluster: usize, places: &impl Places) -> Self {
-        let count = count as usize;
-        let curve = Curve::new(
-            sampled_bounds(count, &|item| places.place(item)),
-            4 * count / cluster.max(1),
+        let mut sample = Vec::new();
+        samples(count).for_each(|item| places.visit(item..item + 1, |_, place| sample.push(place)));
+        let curve =
+            Curve::new(finite_bounds(sample.into_iter()), 2 * count as usize / cluster.max(1));
+        let bin_bits = if count > REGION_ITEMS { MAX_BIN_BITS.min(curve.bits) } else { 0 };
+        let runs = parallel::map_with(
+            (count as usize).div_ceil(RUN_ITEMS),
+            |keyed: &mut Vec<Keyed>, run| {
+                let items =
+                    (run * RUN_ITEMS) as u32..(count as usize).min((run + 1) * RUN_ITEMS) as u32;
+                keyed.resize(items.len(), Keyed::default());
+                let mut slots = keyed.iter_mut();
+                places.visit(
+                    items,
+                    #[inline(always)]
+                    |item, place| {
+                        if let Some(slot) = slots.next() {
+                            *slot = Keyed::new(curve.key(place), item);
+                        }
+                    },
+                );
+                let (mut entries, mut bin_starts) =
+                    (vec![Keyed::default(); keyed.len()], vec![0; (1 << bin_bits) + 1]);
+                counting_sort(keyed, &mut entries, &mut bin_starts[1..], |entry| {
+                    (entry.key() >> (curve.bits - bin_bits)) as usize
+                });
+                Run { entries, bin_starts }
+            },
         );
-        let bin_bits = if count as u32 > REGION_ITEMS { MAX_BIN_BITS.min(curve.bits) } else { 0 };
-        let bin = |entry: Keyed| (u64::from(entry.key()) >> (curve.bits - bin_bits)) as usize;
-        let runs = parallel::map_with(count.div_ceil(RUN_ITEMS), |keyed: &mut Vec<Keyed>, run| {
-            let items = (run * RUN_ITEMS) as u32..count.min((run + 1) * RUN_ITEMS) as u32;
-            keyed.resize(items.len(), Keyed::default());
-            let mut slots = keyed.iter_mut();
-            places.visit(
-                items,
-                #[inline(always)]
-                |item, place| {
-                    if let Some(slot) = slots.next() {
-                        *slot = Keyed::new(curve.key(place), item);
-                    }
-                },
-            );
-            let mut entries = vec![Keyed::default(); keyed.len()];
-            let mut bin_starts = vec![0; (1 << bin_bits) + 1];
-            counting_sort(keyed, &mut entries, &mut bin_starts[1..], bin);
-            Run { entries, bin_starts }
-        });
         let mut order = Self { runs, regions: Vec::new() };
         order.add_regions(0..1 << bin_bits);
         order
@@ -135,13 +134,28 @@ impl PlaceOrder {
 
     /// The items of one region, sorted by place. Cut them up with [`for_each_cluster`].
     pub fn region<'a>(&self, index: usize, scratch: &'a mut SortScratch) -> &'a mut [Keyed] {
+        self.load_region(index, scratch, |_| {})
+    }
+
+    /// As [`PlaceOrder::region`], for items whose data is too large to be read in order of place.
+    ///
+    /// `load` sees them first, roughly ascending, which spares most misses in the page table. It
+    /// copies what it needs, and may drop or renumber them.
+    pub fn load_region<'a>(
+        &self,
+        index: usize,
+        scratch: &'a mut SortScratch,
+        load: impl FnOnce(&mut Vec<Keyed>),
+    ) -> &'a mut [Keyed] {
         scratch.entries.clear();
-        if let Some(bins) = self.regions.get(index) {
-            for Run { entries, bin_starts } in &self.runs {
-                let part = bin_starts[bins.start] as usize..bin_starts[bins.end] as usize;
-                scratch.entries.extend_from_slice(&entries[part]);
-            }
+        for (bins, Run { entries, bin_starts }) in
+            self.regions.get(index).iter().cycle().zip(&self.runs)
+        {
+            scratch.entries.extend_from_slice(
+                &entries[bin_starts[bins.start] as usize..bin_starts[bins.end] as usize],
+            );
         }
+        load(&mut scratch.entries);
         sort(&mut scratch.entries, &mut scratch.spare);
         &mut scratch.entries
     }
@@ -155,29 +169,16 @@ pub fn for_each_cluster(
     visit: &mut impl FnMut(&mut [Keyed]),
 ) {
     if entries.len() > most.max(1) {
-        let middle = split(entries, place);
+        let mut middle = split(entries, place);
+        // Two full clusters that are a little ragged beat three neat ones.
+        if entries.len() <= 2 * most {
+            middle = middle.clamp(entries.len() - most, most);
+        }
         let (low, high) = entries.split_at_mut(middle);
         for_each_cluster(low, most, place, visit);
         for_each_cluster(high, most, place, visit);
     } else if !entries.is_empty() {
         visit(entries);
-    }
-}
-
-/// Visits clusters of at most [`BATCH`], each with the one that follows, to prefetch for.
-pub fn for_each_batch(
-    entries: &mut [Keyed],
-    place: &impl Fn(u32) -> Vec3A,
-    mut visit: impl FnMut(&[Keyed], &[Keyed]),
-) {
-    let mut lengths = Vec::with_capacity(entries.len() / (BATCH / 4) + 2);
-    for_each_cluster(entries, BATCH, place, &mut |cluster| lengths.push(cluster.len()));
-    lengths.push(0);
-    let mut rest = &*entries;
-    for &[length, next] in lengths.array_windows() {
-        let batch;
-        (batch, rest) = rest.split_at(length);
-        visit(batch, &rest[..next]);
     }
 }
 
@@ -208,12 +209,11 @@ fn finite_bounds(places: impl Iterator<Item = Vec3A>) -> Aabb {
     places.filter(|place| place.is_finite()).map(Aabb::at).collect()
 }
 
-/// A sample is enough: places outside it share the outermost keys, and are keyed afresh.
-fn sampled_bounds(count: usize, place: &impl Fn(u32) -> Vec3A) -> Aabb {
-    if count <= BOUNDS_SAMPLES {
-        return finite_bounds((0..count as u32).map(place));
-    }
-    finite_bounds((0..BOUNDS_SAMPLES as u32).map(|sample| place(scattered(sample, count))))
+/// A sample gives good enough bounds: places outside share the outermost keys, and are keyed afresh.
+fn samples(count: u32) -> impl Iterator<Item = u32> {
+    (0..count.min(BOUNDS_SAMPLES)).map(move |sample| {
+        if count <= BOUNDS_SAMPLES { sample } else { scattered(sample, count as usize) }
+    })
 }
 
 /// An index below `count`. Steps of the golden ratio do not fall in with the rows of a grid.
@@ -223,7 +223,7 @@ pub(crate) fn scattered(sample: u32, count: usize) -> u32 {
 
 /// A radix sort over the key bits that vary.
 fn sort(entries: &mut [Keyed], spare: &mut Vec<Keyed>) {
-    const MAX_DIGIT_BITS: u32 = 11;
+    const MAX_DIGIT_BITS: u32 = 12;
     if entries.len() < 256 {
         return entries.sort_unstable();
     }
@@ -262,8 +262,8 @@ fn counting_sort(
     }
     for &entry in from {
         let next = &mut ends[digit(entry)];
-        to[*next as usize] = entry;
         *next += 1;
+        to[*next as usize - 1] = entry;
     }
 }
 

@@ -1,11 +1,13 @@
 use alloc::vec::Vec;
+use core::ops::Range;
 
 use glam::{DVec3, Vec3, Vec3A};
-use levelwright_geom::{BATCH, PlaceOrder, SortScratch, Surface, for_each_batch, parallel};
+use levelwright_geom::{BATCH, Hit, PlaceOrder, SortScratch, Surface, for_each_cluster, parallel};
 
 use crate::{
-    Anchor, Contact, Footing, Judge, Plant, Plants, Rule, Severity, Site, foot::Foot,
-    judge::Scratch,
+    Anchor, Contact, Footing, Judge, Plant, Plants, Rule, Severity, Site,
+    foot::Foot,
+    judge::{Glance, Scratch},
 };
 
 /// Ground flatter than this, in radians, is no slope.
@@ -55,34 +57,45 @@ pub fn check<S: Surface, P: Plants + ?Sized>(
 ) -> Result<Verdicts, Cancelled> {
     let origin =
         Some(site.ground.bounds().centre()).filter(|centre| centre.is_finite()).unwrap_or_default();
+    let place = |glance: &Glance| (glance.probe.origin - origin).as_vec3a();
     let order = PlaceOrder::new(plants.count(), BATCH, &Places { plants, origin });
-    let place = |number: u32| levelwright_geom::Places::place(&Places { plants, origin }, number);
     let regions = parallel::map_with(
         order.regions(),
-        |(sort, scratch): &mut (SortScratch, Scratch), region| {
+        |(sort, scratch, glances): &mut (SortScratch, Scratch, Vec<_>), region| {
             if !progress(0) {
                 return Err(Cancelled);
             }
-            let mut checker = Checker::new(Judge { site, scratch: core::mem::take(scratch) });
-            let entries = order.region(region, sort);
-            for_each_batch(entries, &place, |batch, next| {
-                let mut next = next.iter();
-                checker.add(
-                    plants,
-                    batch.iter().map(|entry| {
-                        // Spread out like this, the waits overlap with the work.
-                        if let Some(ahead) = next.next() {
-                            plants.prefetch(ahead.item());
-                        }
-                        entry.item()
-                    }),
+            let mut judge = Judge { site, scratch: core::mem::take(scratch) };
+            let (mut doubts, mut verdicts) = (Doubts::default(), Verdicts::default());
+            let mut count = 0;
+            let entries = order.load_region(region, sort, |entries| {
+                let numbers: Vec<u32> = entries.iter().map(|entry| entry.item()).collect();
+                glances.clear();
+                plants.visit(
+                    &numbers,
+                    #[inline(always)]
+                    |index, plant| {
+                        entries[glances.len()] = entries[index].with_item(glances.len() as u32);
+                        glances.push(Glance::at(site, plant, numbers[index]));
+                    },
                 );
-                next.for_each(|ahead| plants.prefetch(ahead.item()));
+                entries.truncate(glances.len());
+                count = numbers.len();
             });
-            checker.examine_doubtful();
-            *scratch = checker.judge.scratch;
-            progress(entries.len());
-            Ok(checker.verdicts)
+            for_each_cluster(
+                entries,
+                BATCH,
+                &|item| place(&glances[item as usize]),
+                &mut |batch| {
+                    doubts
+                        .add(&mut judge, batch.len(), |lane| &glances[batch[lane].item() as usize]);
+                    doubts.settle(&mut judge, plants, BATCH * 3 / 4, &mut verdicts);
+                },
+            );
+            doubts.settle(&mut judge, plants, 1, &mut verdicts);
+            *scratch = judge.scratch;
+            progress(count);
+            Ok(verdicts)
         },
     );
     Ok(merged(regions.into_iter().collect::<Result<_, _>>()?))
@@ -95,10 +108,18 @@ pub fn check_some<S: Surface, P: Plants + ?Sized>(
     numbers: &[u32],
 ) -> Verdicts {
     merged(parallel::map_ranges(numbers.len(), 4 * BATCH, |part| {
-        let mut checker = Checker::new(Judge::new(site));
-        numbers[part].chunks(BATCH).for_each(|batch| checker.add(plants, batch.iter().copied()));
-        checker.examine_doubtful();
-        checker.verdicts
+        let (mut judge, mut glances, mut doubts) =
+            (Judge::new(site), Vec::new(), Doubts::default());
+        let mut verdicts = Verdicts::default();
+        for numbers in numbers[part].chunks(BATCH) {
+            glances.clear();
+            plants.visit(numbers, |index, plant| {
+                glances.push(Glance::at(site, plant, numbers[index]))
+            });
+            doubts.add(&mut judge, glances.len(), |index| &glances[index]);
+            doubts.settle(&mut judge, plants, 1, &mut verdicts);
+        }
+        verdicts
     }))
 }
 
@@ -126,83 +147,67 @@ struct Places<'a, P: ?Sized> {
 
 impl<P: Plants + ?Sized> levelwright_geom::Places for Places<'_, P> {
     #[inline]
-    fn visit(&self, items: core::ops::Range<u32>, mut visit: impl FnMut(u32, Vec3A)) {
-        self.plants.places(items, |number, place| visit(number, (place - self.origin).as_vec3a()));
+    fn visit(&self, items: Range<u32>, mut visit: impl FnMut(u32, Vec3A)) {
+        self.plants.places(
+            items,
+            #[inline(always)]
+            |number, place| visit(number, (place - self.origin).as_vec3a()),
+        );
     }
 }
 
-/// Plants with their numbers.
+/// Plants that a glance did not finish with. They wait until there are enough to share a descent.
 #[derive(Default)]
-struct Batch<'p> {
-    plants: Vec<Plant<'p>>,
-    numbers: Vec<u32>,
+struct Doubts {
+    unsettled: Vec<u32>,
+    /// Seated, but of a species with more rules.
+    seated: Vec<(u32, Hit)>,
 }
 
-impl<'p> Batch<'p> {
+impl Doubts {
     #[inline]
-    fn push(&mut self, number: u32, plant: Plant<'p>) {
-        self.plants.push(plant);
-        self.numbers.push(number);
-    }
-
-    fn clear(&mut self) {
-        self.plants.clear();
-        self.numbers.clear();
-    }
-}
-
-struct Checker<'a, 'p, S> {
-    judge: Judge<'a, S>,
-    batch: Batch<'p>,
-    /// Plants that a glance did not settle. They wait until there are enough to share a descent.
-    doubtful: Batch<'p>,
-    verdicts: Verdicts,
-}
-
-impl<'a, 'p, S: Surface> Checker<'a, 'p, S> {
-    fn new(judge: Judge<'a, S>) -> Self {
-        Self {
-            judge,
-            batch: Batch::default(),
-            doubtful: Batch::default(),
-            verdicts: Verdicts::default(),
-        }
-    }
-
-    #[inline]
-    fn add<P: Plants + ?Sized>(&mut self, plants: &'p P, numbers: impl Iterator<Item = u32>) {
-        let Self { judge, batch, doubtful, verdicts } = self;
-        batch.clear();
-        for number in numbers {
-            if let Some(plant) = plants.plant(number) {
-                batch.push(number, plant);
-            }
-        }
-        judge.glance(&batch.plants, |judge, index, footing| {
-            let (number, plant) = (batch.numbers[index], &batch.plants[index]);
-            let species = plant.species;
-            match footing {
-                None => doubtful.push(number, *plant),
-                Some(_)
-                    if !(species.needs_base
-                        || species.checks_overhang
-                        || species.max_slope.is_some()) => {}
-                Some(footing) => {
-                    judge.add_faults(number, plant, Contact::Seated(footing), verdicts)
-                }
-            }
+    fn add<'l, S: Surface>(
+        &mut self,
+        judge: &mut Judge<'_, S>,
+        count: usize,
+        plant: impl Fn(usize) -> &'l Glance,
+    ) {
+        judge.glance(count, &plant, |index, hit| match (plant(index), hit) {
+            (plant, None) => self.unsettled.push(plant.number),
+            (plant, Some(hit)) if plant.is_demanding() => self.seated.push((plant.number, hit)),
+            _ => {}
         });
-        if self.doubtful.plants.len() >= BATCH / 2 {
-            self.examine_doubtful();
-        }
     }
 
-    fn examine_doubtful(&mut self) {
-        let Self { judge, doubtful, verdicts, .. } = self;
-        judge.examine(&doubtful.plants, |judge, index, contact| {
-            judge.add_faults(doubtful.numbers[index], &doubtful.plants[index], contact, verdicts);
-        });
-        doubtful.clear();
+    /// Does nothing for fewer than `least` unsettled plants.
+    fn settle<S: Surface, P: Plants + ?Sized>(
+        &mut self,
+        judge: &mut Judge<'_, S>,
+        plants: &P,
+        least: usize,
+        verdicts: &mut Verdicts,
+    ) {
+        for (number, hit) in self.seated.drain(..) {
+            let footing = Footing::of(&hit, judge.site.supports.support(hit.placement, hit.face));
+            plants.plant(number).inspect(|plant| {
+                judge.add_faults(number, plant, Contact::Seated(footing), verdicts)
+            });
+        }
+        if self.unsettled.len() >= least {
+            let (mut numbers, mut found) = (
+                Vec::with_capacity(self.unsettled.len()),
+                Vec::with_capacity(self.unsettled.len()),
+            );
+            self.unsettled.sort_unstable();
+            plants.visit(&self.unsettled, |index, plant| {
+                numbers.push(self.unsettled[index]);
+                found.push(*plant);
+            });
+            judge.examine(&found, |judge, index, contact| {
+                judge.add_faults(numbers[index], &found[index], contact, verdicts)
+            });
+            self.unsettled.clear();
+        }
     }
 }
 

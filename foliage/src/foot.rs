@@ -8,38 +8,49 @@ use levelwright_geom::{Hit, Probe, Surface};
 use crate::{
     Contact, Footing, Judge, Plant, Site,
     column::{Floor, ROOM_HEIGHT_M},
-    judge::{Glance, belonging},
+    judge::Home,
     pivot::CONTACT_GAP_M,
+    shape::SOLE,
 };
 
 /// A plant may be sunk by this share of its height.
 const DEEPEST: f32 = 0.75;
 /// A sheet this many heights above the foot, or more, is a roof over the plant, not its ground.
 const HEADROOM: f32 = 1.25;
-/// Vertices within this share of the height from the lowest make up the sole.
-const SOLE: f32 = 0.02;
 
 /// A flat 5 cm would miss half the faults of a level that is modelled small.
 #[inline]
 fn tolerance<S>(site: &Site<'_, S>, plant: &Plant<'_>, size: f32) -> f32 {
     match plant.species.tolerance_m {
         Some(metres) => metres * site.metre,
-        None => (0.02 * size).max(CONTACT_GAP_M * site.metre).min(0.1 * size),
+        None => {
+            let loosest = larger(0.02 * size, CONTACT_GAP_M * site.metre);
+            if loosest < 0.1 * size { loosest } else { 0.1 * size }
+        }
     }
 }
 
-#[inline]
-pub(crate) fn glance<S>(site: &Site<'_, S>, plant: &Plant<'_>) -> Glance {
-    let extent = plant.shape.outline.extent(plant.axes.transpose_mul_vec3a(site.up.into()));
-    let (height, tolerance) = (extent.high - extent.low, tolerance(site, plant, plant.size()));
+/// The probe of a [`Glance`](crate::judge::Glance), and the highest that the ground may be.
+#[inline(always)]
+pub(crate) fn glance<S>(site: &Site<'_, S>, plant: &Plant<'_>) -> (Probe, f32) {
+    // Any vertex near the bottom will do: if it is on the ground, the plant touches.
+    let local_up = plant.axes.transpose_mul_vec3a(site.up.into());
+    let (root, span) = plant.shape.root_and_span(local_up);
+    let (height, tolerance) = (span.dot(local_up), tolerance(site, plant, plant.size()));
     let probe = Probe {
-        origin: plant.world_point(extent.lowest),
+        origin: plant.world_point(root),
         direction: site.up,
         near: -tolerance,
-        far: (HEADROOM * height).max(ROOM_HEIGHT_M * site.metre),
+        far: larger(HEADROOM * height, ROOM_HEIGHT_M * site.metre),
         ignore: plant.owner,
     };
-    Glance { probe, highest: (DEEPEST * height).max(tolerance) }
+    (probe, larger(DEEPEST * height, tolerance))
+}
+
+/// One instruction, where `f32::max` spends four on NaN.
+#[inline(always)]
+fn larger(a: f32, b: f32) -> f32 {
+    if a > b { a } else { b }
 }
 
 /// A plant measured along some up direction.
@@ -105,7 +116,8 @@ impl<S: Surface> Judge<'_, S> {
         column.read(hits, self.site.supports, foot.room);
         let footing = |floor: Floor| Footing::of(&floor.hit, floor.support);
         let standing = column.between(-foot.tolerance, foot.deepest());
-        let stands_on = standing.min_by_key(|floor| belonging(plant, &floor.support)).copied();
+        let stands_on =
+            standing.min_by_key(|floor| Home::of(plant).distance_to(&floor.support)).copied();
         let (below, cover) =
             (column.below(-foot.tolerance).copied(), column.cover(foot.deepest()).copied());
 
@@ -117,7 +129,8 @@ impl<S: Surface> Judge<'_, S> {
                         && cover.height() < foot.room.max(HEADROOM * foot.height)
                 }
             };
-            return match cover.filter(|cover| smothers(cover) && self.is_hidden(plant, foot)) {
+            return match cover.filter(|cover| smothers(cover) && self.is_hidden(plant, foot, cover))
+            {
                 Some(cover) => Contact::Buried(footing(cover)),
                 None => Contact::Seated(footing(floor)),
             };
@@ -128,13 +141,19 @@ impl<S: Surface> Judge<'_, S> {
         };
         let cover =
             cover.filter(|cover| !is_ceiling(cover) && is_under(foot, cover, below.as_ref()));
-        let cover = cover.filter(|_| self.is_hidden(plant, foot));
+        // Well under its cover and touching nothing, it can only be wholly hidden.
+        let is_deep = cover.is_none_or(|cover| cover.height() > HEADROOM * foot.height);
+        let touching = is_deep.then(|| self.touching(plant, foot.point, foot.tolerance));
+        let cover =
+            cover.filter(|cover| touching == Some(None) || self.is_hidden(plant, foot, cover));
         if let Some(cover) =
             cover.filter(|cover| buries_even_if_touching(plant, foot, cover, self.site.up))
         {
             return Contact::Buried(footing(cover));
         }
-        if let Some(footing) = self.touching(plant, foot.point, foot.tolerance) {
+        if let Some(footing) =
+            touching.unwrap_or_else(|| self.touching(plant, foot.point, foot.tolerance))
+        {
             return Contact::Seated(footing);
         }
         // Far under a bridge is not buried; far under the land is.
@@ -152,7 +171,7 @@ impl<S: Surface> Judge<'_, S> {
     }
 
     /// Whether the plant's top quarter would be covered if it were a quarter of its height lower.
-    fn is_hidden(&mut self, plant: &Plant<'_>, foot: &Foot) -> bool {
+    fn is_hidden(&mut self, plant: &Plant<'_>, foot: &Foot, over_foot: &Floor) -> bool {
         let top = plant.shape.outline.extent(foot.local_up).high - foot.lowest;
         // A plant that grows out of a wall shows its tip, however low that is.
         let tip = plant
@@ -170,7 +189,7 @@ impl<S: Surface> Judge<'_, S> {
                 column.cover(height - (1.0 - DEEPEST) * foot.height).is_some_and(|cover| {
                     // A bridge over a plant that shows is not what hides it.
                     cover.underside.is_none_or(|underside| underside < height)
-                        || column.below(height).is_none_or(|floor| floor.height() < -foot.tolerance)
+                        || cover.hit.placement == over_foot.hit.placement
                 });
         });
         is_hidden

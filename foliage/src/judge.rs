@@ -1,6 +1,7 @@
 use alloc::vec::Vec;
+use core::num::NonZeroU32;
 
-use levelwright_geom::{Bounds, Caster, Hit, Probe, Surface};
+use levelwright_geom::{BATCH, Bounds, Caster, Hit, Probe, Surface};
 
 use crate::{Anchor, Plant, Site, Support, column::Column, foot, pivot};
 
@@ -50,16 +51,59 @@ pub(crate) struct Scratch {
     pub caster: Caster,
     pub column: Column,
     pub probes: Vec<Probe>,
-    contacts: Vec<(f32, f32)>,
     feet: Vec<Option<foot::Foot>>,
     batch_hits: Vec<Hit>,
 }
 
 /// A short probe that settles most plants: they are seated if its highest hit is a front face
-/// between `probe.near` and `highest`.
+/// no higher than `highest`. It is all that is kept of a plant meanwhile, and fills one cache line.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
 pub(crate) struct Glance {
     pub probe: Probe,
-    pub highest: f32,
+    /// Negated if the species has rules for seated plants too.
+    highest: f32,
+    home: Home,
+    /// The plant's number.
+    pub number: u32,
+}
+
+impl Glance {
+    #[inline(always)]
+    pub fn at<S>(site: &Site<'_, S>, plant: &Plant<'_>, number: u32) -> Self {
+        let plant = plant.as_claimed(site.up);
+        let (probe, highest) = match plant.stance.anchor {
+            Anchor::Foot => foot::glance(site, &plant),
+            Anchor::Pivot => pivot::glance(site, &plant),
+        };
+        let highest = if plant.species.is_demanding() { -highest } else { highest };
+        Self { probe, highest, home: Home::of(&plant), number }
+    }
+
+    pub fn is_demanding(&self) -> bool {
+        self.highest.is_sign_negative()
+    }
+}
+
+/// Where a plant belongs. Where several grounds meet, it stands on the one that it belongs to.
+#[derive(Clone, Copy)]
+pub(crate) struct Home {
+    level: u32,
+    base: Option<NonZeroU32>,
+}
+
+impl Home {
+    #[inline]
+    pub fn of(plant: &Plant<'_>) -> Self {
+        Self { level: plant.level, base: plant.base }
+    }
+
+    /// Zero if `support` is the plant's own level and recorded base; more, the less it belongs there.
+    #[inline]
+    pub fn distance_to(self, support: &Support) -> u8 {
+        2 * u8::from(support.level != self.level)
+            + u8::from(self.base.is_some() && self.base != support.base)
+    }
 }
 
 impl<'a, S: Surface> Judge<'a, S> {
@@ -70,51 +114,70 @@ impl<'a, S: Surface> Judge<'a, S> {
 
     /// How one plant meets the ground.
     pub fn contact(&mut self, plant: &Plant<'_>) -> Contact {
-        let (plants, mut contact) = (core::slice::from_ref(plant), None);
-        self.glance(plants, |_, _, footing| contact = footing.map(Contact::Seated));
+        let mut contact = None;
+        let supports = self.site.supports;
+        let glance = Glance::at(self.site, plant, 0);
+        self.glance(
+            1,
+            |_| &glance,
+            |_, hit| {
+                contact = hit.map(|hit| {
+                    Contact::Seated(Footing::of(&hit, supports.support(hit.placement, hit.face)))
+                });
+            },
+        );
         if contact.is_none() {
-            self.examine(plants, |_, _, found| contact = Some(found));
+            self.examine(core::slice::from_ref(plant), |_, _, found| contact = Some(found));
         }
         contact.unwrap_or(Contact::Unknown)
     }
 
-    /// Gives each plant's index and, if it is plainly seated where it belongs, its footing.
+    /// For at most [`BATCH`] glances, gives each one's hit in turn, if its plant is plainly seated
+    /// where it belongs.
     #[inline]
-    pub(crate) fn glance(
+    pub(crate) fn glance<'g>(
         &mut self,
-        plants: &[Plant<'_>],
-        mut settle: impl FnMut(&mut Self, usize, Option<Footing>),
+        count: usize,
+        glance: impl Fn(usize) -> &'g Glance,
+        mut settle: impl FnMut(usize, Option<Hit>),
     ) {
-        const NO_HIT: Hit =
-            Hit { probe: 0, distance: f32::NEG_INFINITY, placement: 0, face: 0, front: false };
-        let (site, Scratch { caster, probes, contacts, batch_hits: tops, .. }) =
-            (self.site, &mut self.scratch);
-        probes.clear();
-        contacts.clear();
-        for plant in plants {
-            let Glance { probe, highest } = match plant.stance.anchor {
-                Anchor::Foot => foot::glance(site, &plant.as_claimed(site.up)),
-                Anchor::Pivot => pivot::glance(site, &plant.as_claimed(site.up)),
+        let site = self.site;
+        // Per probe, the highest hit: its height, side, placement and face as one ordered number.
+        let mut tops = [0u128; BATCH];
+        site.ground.cast_batch(
+            count,
+            |index| glance(index).probe,
+            &mut self.scratch.caster,
+            |hit| {
+                let height = u64::from(ordered(hit.distance.to_bits())) << 1 | u64::from(hit.front);
+                let top = &mut tops[hit.probe as usize % BATCH];
+                *top = (*top).max(
+                    u128::from(height) << 64
+                        | u128::from(u64::from(hit.placement) << 32 | u64::from(hit.face)),
+                );
+            },
+        );
+        let mut known = None;
+        for (index, &top) in tops.iter().enumerate().take(count) {
+            let (glance, placement, face) = (glance(index), (top >> 32) as u32, top as u32);
+            let distance = f32::from_bits(unordered((top >> 65) as u32));
+            let is_seated = (top >> 64 & 1 == 1) & (distance <= glance.highest.abs()) && {
+                // Levels and bases go by placement, which seldom changes within a batch.
+                known.take_if(|(same, _)| *same != placement);
+                let (_, support) = known
+                    .get_or_insert_with(|| (placement, site.supports.support(placement, face)));
+                glance.home.distance_to(support) == 0
             };
-            probes.push(probe);
-            contacts.push((probe.near, highest));
-        }
-        tops.clear();
-        tops.resize(plants.len(), NO_HIT);
-        for hit in site.ground.cast(probes, caster) {
-            let top = &mut tops[hit.probe as usize];
-            let rank = |hit: &Hit| (hit.distance, hit.front, hit.placement, hit.face);
-            if rank(hit) > rank(top) {
-                *top = *hit;
-            }
-        }
-        for (index, plant) in plants.iter().enumerate() {
-            let (top, (lowest, highest)) =
-                (self.scratch.batch_hits[index], self.scratch.contacts[index]);
-            let footing = (top.front && (lowest..=highest).contains(&top.distance))
-                .then(|| Footing::of(&top, site.supports.support(top.placement, top.face)))
-                .filter(|footing| belonging(plant, &footing.support) == 0);
-            settle(self, index, footing);
+            settle(
+                index,
+                is_seated.then_some(Hit {
+                    probe: index as u32,
+                    distance,
+                    placement,
+                    face,
+                    front: true,
+                }),
+            );
         }
     }
 
@@ -147,7 +210,7 @@ impl<'a, S: Surface> Judge<'a, S> {
                 Some(foot) => self.foot_contact(&plant, &foot, own),
                 None => self.pivot_contact(&plant, own),
             };
-            let is_sound = matches!(contact, Contact::Seated(footing) if belonging(&plant, &footing.support) == 0);
+            let is_sound = matches!(contact, Contact::Seated(footing) if Home::of(&plant).distance_to(&footing.support) == 0);
             settle(
                 self,
                 index,
@@ -191,10 +254,13 @@ pub(crate) fn by_probe(hits: &mut [Hit]) -> impl Iterator<Item = &[Hit]> {
     })
 }
 
-/// Zero if `support` is the plant's own level and recorded base; more, the less it belongs there.
-/// Where several grounds meet, a plant stands on the one that it belongs to.
+/// Maps the bits of a float to an integer that sorts as the float does.
 #[inline]
-pub(crate) fn belonging(plant: &Plant<'_>, support: &Support) -> u8 {
-    2 * u8::from(support.level != plant.level)
-        + u8::from(plant.base.is_some() && plant.base != support.base)
+fn ordered(bits: u32) -> u32 {
+    bits ^ ((bits as i32 >> 31) as u32 | 1 << 31)
+}
+
+#[inline]
+fn unordered(bits: u32) -> u32 {
+    bits ^ ((!bits as i32 >> 31) as u32 | 1 << 31)
 }

@@ -7,7 +7,7 @@ use levelwright_geom::{Hit, Probe, Surface};
 use crate::{
     Contact, Footing, Judge, Plant, Site,
     column::{Column, Floor, ROOM_HEIGHT_M},
-    judge::{Glance, belonging},
+    judge::Home,
 };
 
 /// As `foliage.OffGroundThreshold` in Unreal.
@@ -24,8 +24,9 @@ fn tolerance<S>(site: &Site<'_, S>, plant: &Plant<'_>) -> f32 {
     plant.species.tolerance_m.unwrap_or(CONTACT_GAP_M) * own_metre(site, plant)
 }
 
-#[inline]
-pub(crate) fn glance<S>(site: &Site<'_, S>, plant: &Plant<'_>) -> Glance {
+/// The probe of a [`Glance`](crate::judge::Glance), and the highest that the ground may be.
+#[inline(always)]
+pub(crate) fn glance<S>(site: &Site<'_, S>, plant: &Plant<'_>) -> (Probe, f32) {
     let tolerance = tolerance(site, plant);
     // Looking a room's height up finds the top of an inside-out slab, whose underside faces up.
     let probe = Probe {
@@ -33,7 +34,7 @@ pub(crate) fn glance<S>(site: &Site<'_, S>, plant: &Plant<'_>) -> Glance {
         far: tolerance + ROOM_HEIGHT_M * site.metre,
         ..column_probe(site, plant)
     };
-    Glance { probe, highest: tolerance }
+    (probe, tolerance)
 }
 
 #[inline]
@@ -55,8 +56,9 @@ impl<S: Surface> Judge<'_, S> {
         column.read(hits, site.supports, ROOM_HEIGHT_M * site.metre);
         let footing = |floor: &Floor| Footing::of(&floor.hit, floor.support);
         let tolerance = tolerance(site, plant);
-        let rank =
-            |floor: &&Floor| (belonging(plant, &floor.support), floor.height().abs().to_bits());
+        let rank = |floor: &&Floor| {
+            (Home::of(plant).distance_to(&floor.support), floor.height().abs().to_bits())
+        };
         if let Some(floor) = column.between(-tolerance, tolerance).min_by_key(rank) {
             return Contact::Seated(footing(floor));
         }

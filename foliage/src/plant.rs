@@ -45,6 +45,14 @@ pub struct Species {
     pub is_rock: bool,
 }
 
+impl Species {
+    /// Whether anything more is asked of a plant that is seated where it belongs.
+    #[inline]
+    pub(crate) fn is_demanding(&self) -> bool {
+        self.needs_base | self.checks_overhang | self.max_slope.is_some()
+    }
+}
+
 impl Default for Species {
     fn default() -> Self {
         Self {
@@ -170,8 +178,14 @@ pub trait Plants: Sync {
         }
     }
 
-    /// A hint that the plant is about to be asked for.
-    fn prefetch(&self, _number: u32) {}
+    /// Calls `visit` with the index in `numbers` of each plant that exists, and the plant. The
+    /// numbers are roughly ascending. Worth overriding where neighbours share their look-ups.
+    #[inline]
+    fn visit<'a>(&'a self, numbers: &[u32], mut visit: impl FnMut(usize, &Plant<'a>)) {
+        for (index, &number) in numbers.iter().enumerate() {
+            self.plant(number).inspect(|plant| visit(index, plant));
+        }
+    }
 }
 
 impl Plants for [Plant<'_>] {

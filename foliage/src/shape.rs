@@ -3,14 +3,20 @@ use alloc::vec::Vec;
 use glam::{DVec3, Vec3, Vec3A};
 use levelwright_geom::{Aabb, Bounds, PointSet, TriangleMesh};
 
+/// Vertices within this share of the height from the lowest make up the sole.
+pub(crate) const SOLE: f32 = 0.02;
+
 /// A plant's mesh in its own space, prepared once for all the plants that share it.
 #[derive(Clone, Debug)]
 pub struct Shape {
     pub(crate) mesh: TriangleMesh<Vec<Vec3>, Vec<[u32; 3]>>,
     /// Every vertex that a triangle uses.
     pub(crate) points: PointSet,
-    /// The outermost vertices in 26 directions, which bounds the cost of a seated plant.
+    /// The outermost vertices in 26 directions, which bounds the probes that a plant costs.
     pub(crate) outline: PointSet,
+    /// For each of +X, +Y, +Z, -X, -Y and -Z as up: a vertex at the middle of the bottom, and the
+    /// way from there to the highest.
+    roots: [(Vec3A, Vec3A); 6],
     bounds: Aabb,
 }
 
@@ -45,12 +51,35 @@ impl Shape {
                 outline.push(point);
             }
         }
+        let roots =
+            [Vec3A::X, Vec3A::Y, Vec3A::Z, Vec3A::NEG_X, Vec3A::NEG_Y, Vec3A::NEG_Z].map(|up| {
+                let extent = points.extent(up);
+                let middle = points
+                    .bounds_below(up, extent.low + SOLE * (extent.high - extent.low))
+                    .centre();
+                let sole = points.iter().filter(|point| {
+                    point.dot(up) <= extent.low + SOLE * (extent.high - extent.low)
+                });
+                let root = sole
+                    .min_by_key(|point| point.distance_squared(middle).to_bits())
+                    .unwrap_or(extent.lowest);
+                (root, points.extent(-up).lowest - root)
+            });
         Some(Self {
+            roots,
             mesh: TriangleMesh::new(positions.to_vec(), triangles),
             points,
             outline: PointSet::new(&outline)?,
             bounds: Aabb { min: bounds.min.as_vec3a(), max: bounds.max.as_vec3a() },
         })
+    }
+
+    /// The entry of `roots` for the axis that is nearest to `up`.
+    #[inline(always)]
+    pub(crate) fn root_and_span(&self, up: Vec3A) -> (Vec3A, Vec3A) {
+        let size = up.abs();
+        let axis = (size.cmpeq(Vec3A::splat(size.max_element())).bitmask() | 4).trailing_zeros();
+        self.roots[(axis + 3 * (up.is_negative_bitmask() >> axis & 1)) as usize]
     }
 
     /// The point that stands for the mesh: its origin, or its middle if the origin is far from it.

@@ -1,7 +1,7 @@
 use glam::{DVec3, Vec3, Vec3A};
 use levelwright_geom::{Aabb, NearTriangle, Neighbourhood, Surface, triangle};
 
-use crate::{Footing, Judge, Plant, judge::belonging};
+use crate::{Footing, Judge, Plant, judge::Home};
 
 /// Above this many vertices, measuring them all against a small triangle costs more than it saves.
 const FEW_POINTS: usize = 256;
@@ -31,7 +31,7 @@ impl<S: Surface> Judge<'_, S> {
         let mut best: Option<((u8, u32), Footing)> = None;
         self.site.ground.triangles_near(&near, |NearTriangle { corners, placement, face }| {
             let support = self.site.supports.support(placement, face);
-            let rank = (belonging(plant, &support), placement);
+            let rank = (Home::of(plant).distance_to(&support), placement);
             if best.is_none_or(|(best, _)| rank < best) && touches(plant, pivot, corners, tolerance)
             {
                 best = Some((rank, Footing { placement, face, support, gap: None }));

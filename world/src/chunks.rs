@@ -9,64 +9,64 @@ use crate::Shared;
 const COLUMN_CHUNK: usize = 4096;
 const TABLE_CHUNK: usize = 256;
 
-/// One plain value per instance.
+/// One plain value per instance: the array as it was given, under the chunks that were edited.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Column<T: Pod> {
-    chunks: Arc<Vec<Shared<T>>>,
-    /// The value of every element beyond the chunks, so that an omitted attribute costs nothing.
+    given: Shared<T>,
+    edited: Arc<Vec<Option<Arc<[T]>>>>,
+    /// The value of every element beyond `given`, so that an omitted attribute costs nothing.
     default: T,
 }
 
 impl<T: Pod + PartialEq> Column<T> {
     pub(crate) fn new(values: Option<&Shared<T>>, default: T) -> Self {
-        let chunks = values.iter().flat_map(|values| {
-            let starts = (0..values.len()).step_by(COLUMN_CHUNK);
-            starts.map(|start| values.part(start..values.len().min(start + COLUMN_CHUNK)))
-        });
-        Self { chunks: Arc::new(chunks.collect()), default }
+        Self { given: values.cloned().unwrap_or_default(), edited: Arc::default(), default }
     }
 
     /// The value in `slot`.
     #[inline]
     pub fn get(&self, slot: u32) -> T {
-        let chunk = self.chunks.get(slot as usize / COLUMN_CHUNK);
-        *chunk.and_then(|chunk| chunk.get(slot as usize % COLUMN_CHUNK)).unwrap_or(&self.default)
+        self.reader()(slot)
     }
 
-    /// The stored values from `slot` to the end of its chunk; none where the default applies.
-    #[inline]
-    pub fn run_from(&self, slot: u32) -> &[T] {
-        let chunk = self.chunks.get(slot as usize / COLUMN_CHUNK);
-        chunk.and_then(|chunk| chunk.get(slot as usize % COLUMN_CHUNK..)).unwrap_or(&[])
+    /// [`Column::get`] for a loop, in which it is little more than an index.
+    #[inline(always)]
+    pub fn reader(&self) -> impl Fn(u32) -> T + '_ {
+        let (given, edited): (&[T], &[_]) = (&self.given, &self.edited);
+        #[inline(always)]
+        move |slot| match edited.get(slot as usize / COLUMN_CHUNK) {
+            Some(Some(chunk)) => chunk[slot as usize % COLUMN_CHUNK],
+            _ => *given.get(slot as usize).unwrap_or(&self.default),
+        }
     }
 
     /// The slots, ascending, whose value differs in `other`. Shared chunks are not read.
     pub fn differences<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = u32> + 'a {
-        (0..self.chunks.len().max(other.chunks.len()))
-            .filter(|&chunk| match (self.chunks.get(chunk), other.chunks.get(chunk)) {
-                (Some(ours), Some(theirs)) => !ours.is_same(theirs),
-                _ => true,
+        let chunks =
+            |column: &Self| column.edited.len().max(column.given.len().div_ceil(COLUMN_CHUNK));
+        let address =
+            |column: &Self, chunk: usize| column.edited.get(chunk)?.as_ref().map(Arc::as_ptr);
+        let (ours, theirs) = (self.reader(), other.reader());
+        (0..chunks(self).max(chunks(other)))
+            .filter(move |&chunk| {
+                !self.given.is_same(&other.given) || address(self, chunk) != address(other, chunk)
             })
             .flat_map(|chunk| chunk * COLUMN_CHUNK..(chunk + 1) * COLUMN_CHUNK)
             .map(|slot| slot as u32)
-            .filter(|&slot| self.get(slot) != other.get(slot))
+            .filter(move |&slot| ours(slot) != theirs(slot))
     }
 
     pub(crate) fn set(&mut self, slot: u32, value: T) {
         if self.get(slot) == value {
             return;
         }
-        let (chunk, within) = (slot as usize / COLUMN_CHUNK, slot as usize % COLUMN_CHUNK);
-        let chunks = Arc::make_mut(&mut self.chunks);
-        if chunks.len() <= chunk {
-            chunks.resize(chunk + 1, Shared::default());
-        }
-        if chunks[chunk].len() <= within {
-            let mut longer = chunks[chunk].to_vec();
-            longer.resize(COLUMN_CHUNK, self.default);
-            chunks[chunk] = longer.into();
-        }
-        chunks[chunk].make_mut()[within] = value;
+        let (chunk, edited) = (slot as usize / COLUMN_CHUNK, Arc::make_mut(&mut self.edited));
+        edited.resize(edited.len().max(chunk + 1), None);
+        let values = edited[chunk].get_or_insert_with(|| {
+            let slots = chunk * COLUMN_CHUNK..(chunk + 1) * COLUMN_CHUNK;
+            slots.map(|slot| *self.given.get(slot).unwrap_or(&self.default)).collect()
+        });
+        Arc::make_mut(values)[slot as usize % COLUMN_CHUNK] = value;
     }
 }
 

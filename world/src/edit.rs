@@ -3,8 +3,8 @@ use std::{mem::replace, sync::Arc};
 use levelwright_geom::Bounds;
 
 use crate::{
-    Instance, Instances, LevelId, MeshId, Object, ObjectId, Place, Record, Seat, Target, Transform,
-    World, world::Node,
+    Instance, Instances, LevelId, MeshId, Object, ObjectId, Place, Properties, Record, Sculpt,
+    Seat, Target, Transform, World, world::Node,
 };
 
 /// One change to a world.
@@ -24,6 +24,12 @@ pub enum Edit {
     Reparent(ObjectId, Place, Transform),
     /// Adds an object, which gets [`World::next_object_id`].
     Add(Box<Object>),
+    /// Adds an instance to an instanced object, in a new last slot.
+    AddInstance(ObjectId, Instance),
+    /// Moves vertices of a mesh, wherever it is placed.
+    Sculpt(Box<Sculpt>),
+    /// Replaces an object's [`Record::class`] and [`Record::properties`].
+    SetProperties(ObjectId, Option<Arc<str>>, Properties),
 }
 
 /// What an edit did.
@@ -31,8 +37,22 @@ pub enum Edit {
 pub struct Applied {
     /// The edit that undoes it.
     pub inverse: Edit,
-    /// World bounds of what it changed, before and after.
+    /// Round what it changed, before and after: in the world, or for a sculpt round the moved
+    /// vertices in the mesh's own space.
     pub dirty: Bounds,
+}
+
+impl Edit {
+    /// Roughly the memory that it holds.
+    pub fn bytes(&self) -> usize {
+        size_of::<Self>()
+            + match self {
+                Self::Sculpt(sculpt) => size_of_val(sculpt.vertices.as_slice()),
+                Self::Add(_) => size_of::<Object>(),
+                Self::SetProperties(_, _, properties) => 128 * properties.len(),
+                _ => 0,
+            }
+    }
 }
 
 /// Why a world refused a change. The world is as it was.
@@ -44,6 +64,9 @@ pub enum EditError {
     /// The mesh does not exist.
     #[error("mesh {} does not exist", .0.0)]
     NoMesh(MeshId),
+    /// The mesh could not be read, or has no such vertex.
+    #[error("mesh {} has no such vertex", .0.0)]
+    NoVertex(MeshId),
     /// The level, or one of the scenes asked for, does not exist.
     #[error("level {} or its scene does not exist", .0.0)]
     NoLevel(LevelId),
@@ -53,8 +76,8 @@ pub enum EditError {
     /// The object lies deeper than [`World::MAX_DEPTH`].
     #[error("object {} is nested more than {} deep", .0.0, World::MAX_DEPTH)]
     TooDeep(ObjectId),
-    /// A transform holds a NaN or an infinity.
-    #[error("the transform is not finite")]
+    /// A transform or position holds a NaN or an infinity.
+    #[error("a transform or position is not finite")]
     NotFinite,
 }
 
@@ -62,20 +85,40 @@ impl World {
     /// Makes one change, or none at all.
     pub fn apply(&mut self, edit: Edit) -> Result<Applied, EditError> {
         let target = match edit {
-            Edit::SetTransform(id, _) | Edit::SetRecordId(id, _) | Edit::Reparent(id, ..) => {
-                id.into()
-            }
+            Edit::SetTransform(id, _)
+            | Edit::SetRecordId(id, _)
+            | Edit::Reparent(id, ..)
+            | Edit::SetProperties(id, ..) => id.into(),
             Edit::SetInstance(object, slot, _) => Target { object, slot: Some(slot) },
             Edit::SetSeat(target, _) | Edit::SetPresent(target, _) => target,
             Edit::Add(_) => self.next_object_id().into(),
+            Edit::AddInstance(object, instance) => return self.add_instance(object, instance),
+            Edit::Sculpt(sculpt) => return self.sculpt(sculpt),
         };
         let before = self.bounds_of(target);
         let inverse = self.swap(target, edit)?;
         Ok(Applied { inverse, dirty: before.union(self.bounds_of(target)) })
     }
 
+    fn add_instance(&mut self, object: ObjectId, instance: Instance) -> Result<Applied, EditError> {
+        finite(instance.is_finite())?;
+        let target =
+            Target { object, slot: Some(self.instances_mut(object.into())?.push(instance)) };
+        Ok(Applied { inverse: Edit::SetPresent(target, false), dirty: self.bounds_of(target) })
+    }
+
+    fn sculpt(&mut self, mut sculpt: Box<Sculpt>) -> Result<Applied, EditError> {
+        let bounds = |sculpt: &Sculpt| {
+            sculpt.vertices.iter().map(|(_, at)| Bounds::at(at.as_dvec3())).collect::<Bounds>()
+        };
+        finite(sculpt.vertices.iter().all(|(_, position)| position.is_finite()))?;
+        let (id, after) = (sculpt.mesh, bounds(&sculpt));
+        let mesh = self.meshes.get_mut(id.0).ok_or(EditError::NoMesh(id))?;
+        mesh.swap_vertices(&mut sculpt.vertices).ok_or(EditError::NoVertex(id))?;
+        Ok(Applied { dirty: after.union(bounds(&sculpt)), inverse: Edit::Sculpt(sculpt) })
+    }
+
     fn swap(&mut self, target: Target, edit: Edit) -> Result<Edit, EditError> {
-        let finite = |is_finite: bool| is_finite.then_some(()).ok_or(EditError::NotFinite);
         Ok(match edit {
             Edit::SetTransform(id, transform) => {
                 finite(transform.to_affine().is_finite())?;
@@ -132,6 +175,14 @@ impl World {
                 self.add_objects(vec![*object])?;
                 Edit::SetPresent(target, false)
             }
+            Edit::SetProperties(id, class, properties) => self.change_record(target, |record| {
+                Edit::SetProperties(
+                    id,
+                    replace(&mut record.class, class),
+                    replace(&mut record.properties, properties),
+                )
+            })?,
+            Edit::AddInstance(..) | Edit::Sculpt(_) => return Ok(self.apply(edit)?.inverse),
         })
     }
 
@@ -158,4 +209,8 @@ impl World {
         record.take_if(|record| **record == Record::default());
         Ok(old)
     }
+}
+
+fn finite(is_finite: bool) -> Result<(), EditError> {
+    is_finite.then_some(()).ok_or(EditError::NotFinite)
 }

@@ -117,15 +117,9 @@ impl Instances {
         if self.removed_count == 0 {
             return slot;
         }
-        let (words, mut removed) = (slot / 64, 0);
-        let mut word = 0;
-        while word < words {
-            let run = self.removed.run_from(word);
-            let run = &run[..run.len().min((words - word) as usize)];
-            removed += run.iter().map(|bits| bits.count_ones()).sum::<u32>();
-            word += run.len().max(1) as u32;
-        }
-        slot - removed - (self.removed.get(words) & ((1 << (slot % 64)) - 1)).count_ones()
+        let (word, removed) = (slot / 64, self.removed.reader());
+        let in_word = (removed(word) & ((1 << (slot % 64)) - 1)).count_ones();
+        slot - in_word - (0..word).map(|word| removed(word).count_ones()).sum::<u32>()
     }
 
     /// The transform in `slot`.
@@ -136,6 +130,23 @@ impl Instances {
             rotation: self.rotations.get(slot),
             scale: self.scales.get(slot),
         }
+    }
+
+    /// Fills `found` with the transforms in `slots`. For scattered slots this is several times
+    /// faster than [`Instances::get`], since the waits for memory overlap.
+    #[inline]
+    pub fn gather(&self, slots: impl Iterator<Item = u32> + Clone, found: &mut [Instance]) {
+        let (translation, rotation, scale) =
+            (self.translations.reader(), self.rotations.reader(), self.scales.reader());
+        found
+            .iter_mut()
+            .zip(slots.clone())
+            .for_each(|(found, slot)| found.translation = translation(slot));
+        found
+            .iter_mut()
+            .zip(slots.clone())
+            .for_each(|(found, slot)| found.rotation = rotation(slot));
+        found.iter_mut().zip(slots).for_each(|(found, slot)| found.scale = scale(slot));
     }
 
     /// Every slot's translation.
@@ -151,6 +162,28 @@ impl Instances {
     /// Every slot's scale.
     pub fn scales(&self) -> &Column<Vec3> {
         &self.scales
+    }
+
+    /// Returns the new slot.
+    pub(crate) fn push(&mut self, instance: Instance) -> u32 {
+        let slot = self.slots;
+        self.slots += 1;
+        self.removed.set(slot / 64, self.removed.get(slot / 64) & !(1 << (slot % 64)));
+        self.set(slot, instance);
+        slot
+    }
+
+    /// The slots, in no order and perhaps repeated, that differ in transform or presence in `other`.
+    pub fn differences<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = u32> + 'a {
+        let common = self.slots.min(other.slots);
+        let words =
+            self.removed.differences(&other.removed).flat_map(|word| word * 64..(word + 1) * 64);
+        (self.translations.differences(&other.translations))
+            .chain(self.rotations.differences(&other.rotations))
+            .chain(self.scales.differences(&other.scales))
+            .chain(words.filter(|&slot| self.is_present(slot) != other.is_present(slot)))
+            .filter(move |&slot| slot < common)
+            .chain(common..self.slots.max(other.slots))
     }
 
     pub(crate) fn set(&mut self, slot: u32, instance: Instance) {
@@ -172,10 +205,6 @@ impl Instances {
 
 impl PartialEq for Instances {
     fn eq(&self, other: &Self) -> bool {
-        self.slots == other.slots
-            && self.translations.differences(&other.translations).next().is_none()
-            && self.rotations.differences(&other.rotations).next().is_none()
-            && self.scales.differences(&other.scales).next().is_none()
-            && (self.removed_count + other.removed_count == 0 || self.present().eq(other.present()))
+        self.slots == other.slots && self.differences(other).next().is_none()
     }
 }

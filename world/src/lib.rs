@@ -5,7 +5,9 @@
 //! Invariant: no files, protocol or rules here.
 
 mod chunks;
+mod class;
 mod edit;
+mod history;
 mod instances;
 mod level;
 mod mesh;
@@ -16,10 +18,12 @@ mod transform;
 mod world;
 
 pub use chunks::Column;
+pub use class::{Class, ClassError, Classes, Properties};
 pub use edit::{Applied, Edit, EditError};
+pub use history::History;
 pub use instances::{Instance, Instances};
 pub use level::{Level, LevelId, Space};
-pub use mesh::{Geometry, Mesh, MeshId, Section, Unread};
+pub use mesh::{Geometry, Mesh, MeshId, Sculpt, Section, Unread};
 pub use object::{Flags, Object, ObjectId, Place, Target};
 pub use record::{Anchor, Record, Seat};
 pub use shared::Shared;

@@ -61,6 +61,8 @@ bitflags::bitflags! {
 pub struct Object {
     /// Empty if the source gives none. Never unique.
     pub name: Arc<str>,
+    /// The [`Class`](crate::Class) that its source gives it, if not a built-in one.
+    pub class: Option<Arc<str>>,
     /// Its parent or level.
     pub place: Place,
     /// Relative to its parent.
@@ -85,6 +87,7 @@ impl Object {
     pub fn new(name: impl Into<Arc<str>>, place: Place) -> Self {
         Self {
             name: name.into(),
+            class: None,
             place,
             transform: Transform::IDENTITY,
             mesh: None,

@@ -2,11 +2,17 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use glam::DVec3;
 
+use crate::Properties;
+
 /// What Levelwright stores on an object inside a level.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Record {
     /// A lasting name by which a [`Seat::base`] refers to this object.
     pub id: Option<Arc<str>>,
+    /// The name of its [`Class`](crate::Class), if a client gave it one.
+    pub class: Option<Arc<str>>,
+    /// The properties in which it differs from its class's default object.
+    pub properties: Properties,
     /// The object's own seat, which is also that of instances without one.
     pub seat: Seat,
     /// Seats by instance slot; none is empty.

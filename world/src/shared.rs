@@ -1,4 +1,4 @@
-use std::{fmt, ops::Deref, ops::Range, sync::Arc};
+use std::{fmt, ops::Deref, sync::Arc};
 
 use bytemuck::Pod;
 use bytes::Bytes;
@@ -40,15 +40,6 @@ impl<T: Pod> Shared<T> {
         match &mut self.0 {
             Storage::Owned(elements) => Arc::make_mut(elements).as_mut_slice(),
             Storage::View(_) => &mut [],
-        }
-    }
-
-    pub(crate) fn part(&self, range: Range<usize>) -> Self {
-        match &self.0 {
-            Storage::View(bytes) => Self(Storage::View(
-                bytes.slice(range.start * size_of::<T>()..range.end * size_of::<T>()),
-            )),
-            Storage::Owned(elements) => elements[range].to_vec().into(),
         }
     }
 }

@@ -4,7 +4,8 @@ use glam::DAffine3;
 use levelwright_geom::Bounds;
 
 use crate::{
-    EditError, Level, LevelId, Mesh, MeshId, Object, ObjectId, Place, Space, Target, chunks::Table,
+    Class, ClassError, Classes, EditError, Level, LevelId, Mesh, MeshId, Object, ObjectId, Place,
+    Space, Target, chunks::Table,
 };
 
 /// Levels, with their objects and meshes. A clone is a snapshot.
@@ -12,7 +13,8 @@ use crate::{
 pub struct World {
     space: Space,
     levels: Arc<Vec<Level>>,
-    meshes: Table<Mesh>,
+    classes: Arc<Classes>,
+    pub(crate) meshes: Table<Mesh>,
     pub(crate) nodes: Table<Node>,
 }
 
@@ -31,7 +33,13 @@ impl World {
 
     /// A world with nothing in it.
     pub fn new(space: Space) -> Self {
-        Self { space, levels: Arc::default(), meshes: Table::default(), nodes: Table::default() }
+        Self {
+            space,
+            levels: Arc::default(),
+            classes: Arc::default(),
+            meshes: Table::default(),
+            nodes: Table::default(),
+        }
     }
 
     /// The axes and units of every position in the world.
@@ -48,6 +56,16 @@ impl World {
     /// Every level, indexed by [`LevelId`].
     pub fn levels(&self) -> &[Level] {
         &self.levels
+    }
+
+    /// The classes that objects can have.
+    pub fn classes(&self) -> &Classes {
+        &self.classes
+    }
+
+    /// Declares a class. Declaring the same again changes nothing.
+    pub fn declare_class(&mut self, class: Class) -> Result<(), ClassError> {
+        Arc::make_mut(&mut self.classes).declare(class)
     }
 
     /// Adds a mesh for objects to place. Ids count up from zero.

@@ -56,8 +56,6 @@ pub struct Caster {
     segments: Vec<Segment>,
     reached: Vec<(u32, u64)>,
     rays: Vec<Ray>,
-    /// For each of `rays`, its probe and how far along that its origin lies.
-    sources: Vec<(u32, f32)>,
     crossings: Vec<Crossing>,
     hits: Vec<Hit>,
 }
@@ -66,75 +64,86 @@ impl<S: Surface> Ground<S> {
     /// Every hit of every probe, in no particular order. A probe through an edge may hit each face
     /// that shares it. Fastest for [`BATCH`] probes that lie close together.
     pub fn cast<'a>(&self, probes: &[Probe], caster: &'a mut Caster) -> &'a mut [Hit] {
-        caster.hits.clear();
-        for (batch, probes) in probes.chunks(BATCH).enumerate() {
-            self.find_placements(probes, caster);
-            for index in 0..caster.reached.len() {
-                self.cast_at_placement(probes, batch * BATCH, caster.reached[index], caster);
-            }
+        let mut hits = core::mem::take(&mut caster.hits);
+        hits.clear();
+        for (first, probes) in (0..).step_by(BATCH).zip(probes.chunks(BATCH)) {
+            self.cast_batch(
+                probes.len(),
+                |index| probes[index],
+                caster,
+                |hit| hits.push(Hit { probe: first + hit.probe, ..hit }),
+            );
         }
+        caster.hits = hits;
         &mut caster.hits
     }
 
-    fn find_placements(&self, probes: &[Probe], caster: &mut Caster) {
-        caster.reached.clear();
-        // With one placement, its own tree rejects a probe as soon as the index would.
-        if self.placed.len() == 1 {
-            return caster.reached.push((0, u64::MAX >> (BATCH - probes.len())));
-        }
-        caster.segments.clear();
-        caster.segments.extend(probes.iter().map(|probe| {
-            const FAR: f32 = 1e30;
-            let origin = (probe.origin - self.index.origin).as_vec3a();
-            let (near, far) = (probe.near.max(-FAR), probe.far.min(FAR));
-            Segment::new(Ray::new(origin, probe.direction.into(), near, far))
-        }));
-        find_items(&self.index.tree, &caster.segments, &mut caster.reached);
-    }
-
-    fn cast_at_placement(
+    /// As [`Ground::cast`], for up to [`BATCH`] probes that need not be in a slice.
+    #[inline]
+    pub fn cast_batch(
         &self,
-        probes: &[Probe],
-        first_probe: usize,
-        (placement, reaching): (u32, u64),
+        count: usize,
+        probe: impl Fn(usize) -> Probe,
         caster: &mut Caster,
+        mut visit: impl FnMut(Hit),
     ) {
-        let placed = &self.placed[placement as usize];
-        let Some(surface) = placed.surface() else { return };
-        let Caster { rays, sources, crossings, hits, .. } = caster;
-        rays.clear();
-        sources.clear();
-        let diameter = 2.0 * placed.radius;
-        for index in set_bits(reaching) {
-            let probe = &probes[index];
-            if placed.is_owned_by(probe.ignore) {
+        let Caster { segments, reached, crossings, rays, .. } = caster;
+        self.find_placements(count.min(BATCH), &probe, segments, reached);
+        // For each ray, its probe and how far along that its origin lies.
+        let mut sources = [(0, 0.0); BATCH];
+        rays.resize(BATCH, Ray::new(Vec3A::ZERO, Vec3A::ZERO, 0.0, 0.0));
+        let rays = &mut rays[..BATCH];
+        for &(placement, reaching) in &*reached {
+            let placed = &self.placed[placement as usize];
+            let Some(surface) = placed.surface() else { continue };
+            let mut count = 0;
+            for index in set_bits(reaching) {
+                let probe = probe(index);
+                if placed.is_owned_by(probe.ignore) {
+                    continue;
+                }
+                let shift;
+                (rays[count % BATCH], shift) = placed.local_ray(&probe);
+                sources[count % BATCH] = (index as u32, shift);
+                count += 1;
+            }
+            if count == 0 {
                 continue;
             }
-            let (offset, direction) = (probe.origin - placed.origin, Vec3A::from(probe.direction));
-            let (mut origin, mut shift) = (offset.as_vec3a(), 0.0);
-            // From far away, rounding would outgrow the surface's slack: start beside it instead.
-            if origin.length_squared() > placed.radius * placed.radius {
-                shift = -origin.dot(direction);
-                origin = (offset + direction.as_dvec3() * f64::from(shift)).as_vec3a();
+            crossings.clear();
+            self.surfaces[surface as usize].cast(&rays[..count], crossings);
+            for &Crossing { distance, face, ray, front } in &*crossings {
+                let (probe, shift) = sources[usize::from(ray) % BATCH];
+                visit(Hit { probe, distance: distance + shift, placement, face, front });
             }
-            let (near, far) = (probe.near - shift, probe.far - shift);
-            rays.push(Ray::new(
-                placed.to_local * origin,
-                placed.to_local * direction,
-                if near < -diameter { -diameter } else { near },
-                if far > diameter { diameter } else { far },
-            ));
-            sources.push(((first_probe + index) as u32, shift));
         }
-        if rays.is_empty() {
-            return;
+    }
+
+    #[inline]
+    fn find_placements(
+        &self,
+        count: usize,
+        probe: impl Fn(usize) -> Probe,
+        segments: &mut Vec<Segment>,
+        reached: &mut Vec<(u32, u64)>,
+    ) {
+        reached.clear();
+        // With one placement, its own tree rejects a probe as soon as the index would.
+        if self.placed.len() == 1 && count > 0 {
+            return reached.push((0, u64::MAX >> (BATCH - count)));
         }
-        crossings.clear();
-        self.surfaces[surface as usize].cast(rays, crossings);
-        hits.extend(crossings.iter().filter_map(|&Crossing { distance, face, ray, front }| {
-            let &(probe, shift) = sources.get(usize::from(ray))?;
-            Some(Hit { probe, distance: distance + shift, placement, face, front })
+        segments.clear();
+        segments.extend((0..count).map(probe).map(|probe| {
+            const FAR: f32 = 1e30;
+            let origin = (probe.origin - self.index.origin).as_vec3a();
+            Segment::new(Ray::new(
+                origin,
+                probe.direction.into(),
+                probe.near.max(-FAR),
+                probe.far.min(FAR),
+            ))
         }));
+        find_items(&self.index.tree, segments, reached);
     }
 }
 

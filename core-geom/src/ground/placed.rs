@@ -1,9 +1,9 @@
 use core::num::NonZeroU32;
 
-use glam::{DAffine3, DMat3, DVec3, Mat3A};
+use glam::{DAffine3, DMat3, DVec3, Mat3A, Vec3A};
 
-use super::Placement;
-use crate::{Aabb, Bounds};
+use super::{Placement, Probe};
+use crate::{Aabb, Bounds, Ray};
 
 /// A placement about its surface's own origin, where single precision is enough.
 #[derive(Clone, Copy, Debug)]
@@ -16,6 +16,8 @@ pub(super) struct Placed {
     pub radius: f32,
     owner: Option<NonZeroU32>,
     surface: u32,
+    /// Or scaled. Terrain seldom is.
+    is_turned: bool,
 }
 
 impl Placed {
@@ -26,6 +28,7 @@ impl Placed {
         radius: 0.0,
         owner: None,
         surface: u32::MAX,
+        is_turned: false,
     };
 
     /// `extent` is the surface's origin and bounds.
@@ -46,6 +49,7 @@ impl Placed {
             radius,
             owner: placement.owner,
             surface: placement.surface,
+            is_turned: axes != DMat3::IDENTITY,
         }
     }
 
@@ -57,6 +61,27 @@ impl Placed {
     #[inline]
     pub fn surface(&self) -> Option<u32> {
         (self.surface != u32::MAX).then_some(self.surface)
+    }
+
+    /// The probe in the surface's space, and how far along the probe the ray's origin lies.
+    #[inline(always)]
+    pub fn local_ray(&self, probe: &Probe) -> (Ray, f32) {
+        let (offset, direction) = (probe.origin - self.origin, Vec3A::from(probe.direction));
+        let (mut origin, mut shift) = (offset.as_vec3a(), 0.0);
+        // From far away, rounding would outgrow the surface's slack: start beside it instead.
+        if origin.abs().cmpgt(Vec3A::splat(self.radius)).any() {
+            shift = -origin.dot(direction);
+            origin = (offset + direction.as_dvec3() * f64::from(shift)).as_vec3a();
+        }
+        let (near, far, span) = (probe.near - shift, probe.far - shift, 3.0 * self.radius);
+        let (near, far) =
+            (if near < -span { -span } else { near }, if far > span { span } else { far });
+        let (origin, direction) = if self.is_turned {
+            (self.to_local * origin, self.to_local * direction)
+        } else {
+            (origin, direction)
+        };
+        (Ray::new(origin, direction, near, far), shift)
     }
 
     pub fn bounds(&self, surface_bounds: impl FnOnce(usize) -> Aabb) -> Bounds {

@@ -2,8 +2,9 @@
 
 use alloc::vec::Vec;
 
-use fearless_simd::{dispatch, f32x4, f32x8, prelude::*};
-use glam::{Vec3, Vec3Swizzles};
+use arrayvec::ArrayVec;
+use fearless_simd::{dispatch, f32x4, f32x8, prelude::*, u32x8};
+use glam::{Vec3, Vec3A, Vec3Swizzles};
 use smallvec::SmallVec;
 
 use super::{
@@ -19,10 +20,24 @@ use crate::{
 
 const MOST_PAIRS: usize = 256;
 
+/// For each byte, the positions of its set bits.
+static SET_LANES: [[u32; LANES]; 256] = {
+    let (mut table, mut byte) = ([[0; LANES]; 256], 0);
+    while byte < 256 {
+        let (mut bits, mut at) = (byte as u32, 0);
+        while bits != 0 {
+            table[byte][at] = bits.trailing_zeros();
+            (bits, at) = (bits & (bits - 1), at + 1);
+        }
+        byte += 1;
+    }
+    table
+};
+
 /// Rays and the slots of triangles that they may cross.
 struct Pairs {
-    slots: [u32; MOST_PAIRS],
-    rays: [u8; MOST_PAIRS],
+    slots: [u32; MOST_PAIRS + PATCH],
+    rays: [u8; MOST_PAIRS + PATCH],
     count: usize,
 }
 
@@ -52,16 +67,17 @@ fn cast_with<S: Simd>(
             || cross_pairs(simd, mesh, patches, rays, pairs, crossings),
         );
     };
-    let mut boxes = SmallVec::<[Aabb; BATCH]>::new();
-    boxes.extend(rays.iter().map(Ray::bounds));
-    let longest = boxes
-        .iter()
-        .fold(glam::Vec3A::ZERO, |longest, bounds| longest.max(bounds.max - bounds.min));
+    let mut longest = Vec3A::ZERO;
+    let mut boxes = ArrayVec::<Aabb, BATCH>::new();
+    for bounds in rays.iter().map(Ray::bounds) {
+        longest = longest.max(bounds.max - bounds.min);
+        boxes.push(bounds);
+    }
     // A ray that is short, or runs along an axis, is as good as its box, which is cheaper to test.
     if longest.min(longest.yzx()).max_element() <= patches.grain {
         find_pairs(simd, mesh, patches, tree, &boxes, &mut cross);
     } else {
-        let mut segments = SmallVec::<[Segment; BATCH]>::new();
+        let mut segments = ArrayVec::<Segment, BATCH>::new();
         segments.extend(rays.iter().map(|&ray| Segment::new(ray)));
         find_pairs(simd, mesh, patches, tree, &segments, &mut cross);
     }
@@ -76,8 +92,8 @@ pub(super) fn triangles_in(
 ) {
     for (batch, boxes) in boxes.chunks(BATCH).enumerate() {
         let mut report = |pairs: &mut Pairs| {
-            for (&slot, &index) in pairs.slots[..pairs.count].iter().zip(&pairs.rays) {
-                let face = patches.face(slot);
+            patches.slots_to_faces(&mut pairs.slots[..pairs.count]);
+            for (&face, &index) in pairs.slots[..pairs.count].iter().zip(&pairs.rays) {
                 let corners =
                     mesh.corners(face).map(|corner| Vec3::from(corner - mesh.frame.origin));
                 visit(batch * BATCH + usize::from(index), face, corners);
@@ -107,30 +123,25 @@ fn find_pairs<S: Simd, Q: Query>(
         },
     );
 
-    for &(index, _) in &reached {
-        patches.prefetch_vertices(mesh, index);
-    }
-    let mut pairs = Pairs { slots: [0; MOST_PAIRS], rays: [0; MOST_PAIRS], count: 0 };
+    reached.iter().for_each(|&(index, _)| patches.prefetch_vertices(mesh, index));
+
+    let mut pairs = Pairs { slots: [0; _], rays: [0; _], count: 0 };
     let mut count = 0;
     for &(index, reaching) in &reached {
         let (patch, limits) = (patches.get(index), &patches.bounds[index as usize]);
+        let first_slot = u32x8::splat(simd, index * PATCH as u32);
         for query in set_bits(reaching) {
-            let mut lanes = patch.overlapping(simd, &queries[query].bounds_within(limits));
-            let end = count + lanes.count_ones() as usize;
-            // Four at a time, wanted or not: a loop that ends with the bits is mispredicted.
-            loop {
-                for spare in 0..4 {
-                    pairs.slots[(count + spare) % MOST_PAIRS] =
-                        index * PATCH as u32 + lanes.trailing_zeros();
-                    pairs.rays[(count + spare) % MOST_PAIRS] = query as u8;
-                    lanes &= lanes.wrapping_sub(1);
-                }
-                count += 4;
-                if lanes == 0 {
-                    break;
-                }
-            }
-            count = end;
+            let [low, high] = patch.overlapping(simd, &queries[query].bounds_within(limits));
+            // Whole vectors are stored, wanted or not: a loop over the bits would be mispredicted.
+            let lows = first_slot + u32x8::load_array_ref(simd, &SET_LANES[usize::from(low)]);
+            let highs = first_slot
+                + LANES as u32
+                + u32x8::load_array_ref(simd, &SET_LANES[usize::from(high)]);
+            let middle = count + low.count_ones() as usize;
+            pairs.rays[count % MOST_PAIRS..][..PATCH].fill(query as u8);
+            lows.store_slice(&mut pairs.slots[count % MOST_PAIRS..][..LANES]);
+            highs.store_slice(&mut pairs.slots[middle % MOST_PAIRS..][..LANES]);
+            count = middle + high.count_ones() as usize;
             if count > MOST_PAIRS - PATCH {
                 pairs.count = core::mem::take(&mut count);
                 flush(&mut pairs);
@@ -154,9 +165,7 @@ fn cross_pairs<S: Simd>(
     crossings: &mut Vec<Crossing>,
 ) {
     let (count, padded) = (pairs.count, pairs.count.next_multiple_of(LANES));
-    for slot in &mut pairs.slots[..count] {
-        *slot = patches.face(*slot);
-    }
+    patches.slots_to_faces(&mut pairs.slots[..count]);
     let (first_face, first_ray) = (pairs.slots[0], pairs.rays[0]);
     pairs.slots[count..padded].fill(first_face);
     pairs.rays[count..padded].fill(first_ray);

@@ -10,12 +10,15 @@ use glam::Vec3A;
 
 use super::{View, lanes, lanes::Vectors};
 use crate::{
-    Aabb, PlaceOrder, SortScratch, for_each_cluster, parallel, prefetch, simd::level, tree::LANES,
+    Aabb, PlaceOrder, SortScratch, for_each_cluster, parallel,
+    simd::{level, prefetch},
+    tree::LANES,
 };
 
 pub(super) const PATCH: usize = 2 * LANES;
 /// A run is kept whole if its box has at most this many times the area of its triangles' boxes.
 const MOST_SPRAWL: f32 = 2.5;
+const CACHED_PATCHES: usize = 512;
 const STEPS: f32 = 255.0;
 
 #[derive(Clone, Debug, Default)]
@@ -95,50 +98,62 @@ impl Patches {
         &self.patches[patch as usize]
     }
 
+    /// Asks for a patch and its triangles. A mesh that fits the cache is spared the effort.
     #[inline(always)]
     pub fn prefetch(&self, mesh: &View<'_>, patch: u32) {
-        let Patch { origin, min, max, .. } = self.get(patch);
-        prefetch(origin);
-        prefetch(&min[1]);
-        prefetch(&max[1]);
-        if let Some(run) = mesh.triangles.as_chunks::<PATCH>().0.get(patch as usize) {
-            for face in [0, 5, 10, 15] {
-                prefetch(&run[face]);
-            }
+        if let Some(run) = self.uncached_run(mesh, patch) {
+            let Patch { origin, min, max, .. } = self.get(patch);
+            prefetch(origin);
+            prefetch(&min[1]);
+            prefetch(&max[1]);
+            [0, 5, 10, 15].into_iter().for_each(|face| prefetch(&run[face]));
         }
     }
 
+    /// Asks for both ends of both sides of what is usually a strip.
     #[inline(always)]
     pub fn prefetch_vertices(&self, mesh: &View<'_>, patch: u32) {
-        if let Some(run) = mesh.triangles.as_chunks::<PATCH>().0.get(patch as usize) {
-            for face in [0, 8, 15] {
-                for corner in [0, 1] {
-                    if let Some(v) = mesh.positions.get(run[face][corner] as usize) {
-                        prefetch(v);
-                    }
-                }
+        if let Some([first, .., last]) = self.uncached_run(mesh, patch) {
+            for index in [first[0], first[1], last[0], last[1]] {
+                mesh.positions.get(index as usize).inspect(|&position| prefetch(position));
             }
         }
     }
 
-    /// The face in slot `patch * PATCH + lane`.
     #[inline(always)]
-    pub fn face(&self, slot: u32) -> u32 {
-        *self.sorted_faces.get(slot.wrapping_sub(self.first_sorted_slot) as usize).unwrap_or(&slot)
+    fn uncached_run<'a>(&self, mesh: &View<'a>, patch: u32) -> Option<&'a [[u32; 3]; PATCH]> {
+        mesh.triangles
+            .as_chunks()
+            .0
+            .get(patch as usize)
+            .filter(|_| self.patches.len() > CACHED_PATCHES)
+    }
+
+    /// Turns each `patch * PATCH + lane` into the face that it holds.
+    #[inline(always)]
+    pub fn slots_to_faces(&self, slots: &mut [u32]) {
+        if slots.iter().fold(0, |highest, &slot| slot.max(highest)) >= self.first_sorted_slot {
+            for slot in slots {
+                *slot = *self
+                    .sorted_faces
+                    .get(slot.wrapping_sub(self.first_sorted_slot) as usize)
+                    .unwrap_or(slot);
+            }
+        }
     }
 }
 
 impl Patch {
     /// A bit for each triangle whose box may overlap `bounds`.
     #[inline(always)]
-    pub fn overlapping<S: Simd>(&self, simd: S, bounds: &Aabb) -> u32 {
+    pub fn overlapping<S: Simd>(&self, simd: S, bounds: &Aabb) -> [u8; 2] {
         let (low, high) = (self.steps(simd, bounds.min), self.steps(simd, bounds.max));
-        let mut lanes = 0;
+        let mut lanes = [0; 2];
         for half in 0..2 {
             let min: u8x32<S> = u32x8::load_array_ref(simd, &self.min[half]).bitcast();
             let max: u8x32<S> = u32x8::load_array_ref(simd, &self.max[half]).bitcast();
             let apart: u32x8<S> = (min.saturating_sub(high) | low.saturating_sub(max)).bitcast();
-            lanes |= (apart.simd_eq(0).to_bitmask() as u32) << (half * LANES);
+            lanes[half] = apart.simd_eq(0).to_bitmask() as u8;
         }
         lanes
     }

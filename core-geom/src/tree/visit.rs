@@ -106,24 +106,33 @@ impl Tree {
             all = all.union(query.bounds());
         }
         let everyone = u64::MAX.checked_shr((BATCH - queries.len()) as u32).unwrap_or(0);
-        let mut pending = SmallVec::<[(u32, u32, u64); 64]>::new();
         const TOP: u32 = u32::MAX;
         let root = |part: &Part| (part.nodes.len() as u32).wrapping_sub(1);
-        pending.push(match self.parts.as_slice() {
-            [] => return,
-            [only] => (0, root(only), everyone),
-            _ => (TOP, root(&self.top), everyone),
-        });
-        while let Some((part_index, node, active)) = pending.pop() {
+        let mut pending = SmallVec::<[(u32, u32, u64); 64]>::new();
+        let mut next = match self.parts.as_slice() {
+            [] => None,
+            [only] => Some((0, root(only), everyone)),
+            _ => Some((TOP, root(&self.top), everyone)),
+        };
+        while let Some((part_index, node, active)) = next {
             let part = self.parts.get(part_index as usize).unwrap_or(&self.top);
-            let node = &part.nodes[node as usize];
-            let (lanes, reached) = descend(simd, node, queries, &all, active);
-            for lane in set_bits(lanes) {
+            let mut node = &part.nodes[node as usize];
+            let mut lanes = all.meets(simd, &Boxes::of(simd, node)).to_bitmask();
+            // High in the tree a whole batch falls into one child, and needs no test per query.
+            while lanes.is_power_of_two()
+                && let Some(only) =
+                    part.nodes.get(node.children[lanes.trailing_zeros() as usize % LANES] as usize)
+            {
+                node = only;
+                lanes = all.meets(simd, &Boxes::of(simd, node)).to_bitmask();
+            }
+            let (unreached, reached) =
+                distribute(simd, node, queries, if lanes == 0 { 0 } else { active });
+            for lane in set_bits(lanes & !unreached) {
                 let lane = lane % LANES;
                 let (child, item) = (node.children[lane], node.children[lane] & !Node::ITEM);
                 let queries = u64::from(reached[0][lane] as u32) | (reached[1][lane] as u64) << 32;
-                if child == item {
-                    let below = &part.nodes[child as usize];
+                if let Some(below) = part.nodes.get(child as usize) {
                     prefetch(&below.children);
                     prefetch(&below.min[1]);
                     prefetch(&below.max[0]);
@@ -135,6 +144,7 @@ impl Tree {
                     visit(Found { item, queries, part: part_index as usize });
                 }
             }
+            next = pending.pop();
         }
     }
 
@@ -151,34 +161,33 @@ impl Tree {
     }
 }
 
-/// Which children any active query meets, and per child the low and high bits of those that do.
+/// The children that no active query meets, and per child the low and high bits of those that do.
 #[inline(always)]
-fn descend<S: Simd, Q: Query>(
+fn distribute<S: Simd, Q: Query>(
     simd: S,
     node: &Node,
     queries: &[Q],
-    all: &Aabb,
     active: u64,
 ) -> (u64, [[i32; LANES]; 2]) {
-    let boxes = Boxes { min: load_rows(simd, &node.min), max: load_rows(simd, &node.max) };
-    let lanes = all.meets(simd, &boxes).to_bitmask();
-    let halves = [active as u32, (active >> 32) as u32];
-    // High in the tree a whole batch falls into one child, and no query needs a test of its own.
-    if lanes == 0
-        || (lanes.is_power_of_two()
-            && node.children[lanes.trailing_zeros() as usize % LANES] < Node::ITEM)
-    {
-        return (lanes, [[halves[0] as i32; LANES], [halves[1] as i32; LANES]]);
-    }
+    let boxes = Boxes::of(simd, node);
     let mut reached = [i32x8::splat(simd, 0); 2];
     for half in 0..2 {
-        for bit in set_bits(u64::from(halves[half])) {
-            let meets = queries[half * 32 + bit].meets(simd, &boxes).to_vector();
-            reached[half] |= meets & BITS[bit % 32];
+        for bit in set_bits(active >> (32 * half) & 0xFFFF_FFFF) {
+            reached[half] |=
+                queries[half * 32 + bit].meets(simd, &boxes).to_vector() & BITS[bit % 32];
         }
     }
-    let unreached = (reached[0] | reached[1]).simd_eq(0).to_bitmask();
-    (lanes & !unreached, [reached[0].to_array(), reached[1].to_array()])
+    (
+        (reached[0] | reached[1]).simd_eq(0).to_bitmask(),
+        [reached[0].to_array(), reached[1].to_array()],
+    )
+}
+
+impl<S: Simd> Boxes<S> {
+    #[inline(always)]
+    fn of(simd: S, node: &Node) -> Self {
+        Self { min: load_rows(simd, &node.min), max: load_rows(simd, &node.max) }
+    }
 }
 
 #[inline(always)]

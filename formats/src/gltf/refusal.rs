@@ -51,6 +51,9 @@ impl Set {
             Edit::SetInstance(id, ..) => ask(*id, &|node| node.check_instances_movable()),
             Edit::SetSeat(target, seat) => ask(target.object, &|node| node.check_record([seat])),
             Edit::SetRecordId(id, _) => ask(*id, &|node| node.check_record([])),
+            Edit::AddInstance(..) | Edit::Sculpt(_) | Edit::SetProperties(..) => {
+                Err(Refusal::NotACopy)
+            }
             Edit::SetPresent(_, true) => Ok(()),
             Edit::SetPresent(target, false) if target.slot.is_some() => {
                 ask(target.object, &|node| node.check_instances_divisible())

@@ -78,8 +78,12 @@ impl Planner<'_> {
             let record = source.record.as_ref().map(|record| {
                 let seats =
                     slots().filter_map(|slot| Some((slot, record.instances.get(&slot)?.clone())));
+                let (id, class, properties) =
+                    (record.id.clone(), record.class.clone(), record.properties.clone());
                 Record {
-                    id: record.id.clone(),
+                    id,
+                    class,
+                    properties,
                     seat: record.seat.clone(),
                     instances: seats.collect(),
                 }

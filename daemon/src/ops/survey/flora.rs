@@ -5,7 +5,6 @@ use std::{num::NonZeroU32, ops::Range, sync::Arc};
 use glam::{Affine3A, DAffine3, DVec3, Mat3A, Vec3A};
 use hashbrown::HashMap;
 use levelwright_foliage::{Anchor, Copy, Plant, Plants, Shape, Stance, names};
-use levelwright_geom::prefetch;
 use levelwright_world::{self as world, Instances, ObjectId, Record, Seat, Target, World};
 use smallvec::SmallVec;
 
@@ -224,14 +223,42 @@ impl Flora {
         NonZeroU32::MIN.saturating_add(number)
     }
 
-    fn apply_seat(&self, seat: &Seat, treatment: &Treatment, plant: &mut Plant<'_>) {
+    #[inline(always)]
+    fn plant_at<'a>(
+        &'a self,
+        stand: &'a Stand,
+        number: u32,
+        (axes, pivot): (Mat3A, DVec3),
+    ) -> Option<Plant<'a>> {
+        let shape = stand.shape.as_deref().filter(|_| stand.is_judged)?;
+        let treatment = &self.varieties[stand.variety as usize].treatment;
+        let (stance, base) = stand
+            .seat(number)
+            .map_or((treatment.stance, None), |seat| self.read_seat(seat, treatment));
+        let owner = treatment
+            .species
+            .is_rock
+            .then(|| Self::owner(*self.originals.get(&number).unwrap_or(&number)));
+        Some(Plant {
+            axes,
+            pivot,
+            shape,
+            species: &treatment.species,
+            stance,
+            level: stand.sub_level,
+            base,
+            owner,
+        })
+    }
+
+    fn read_seat(&self, seat: &Seat, treatment: &Treatment) -> (Stance, Option<NonZeroU32>) {
         let anchor = seat.anchor.map(|anchor| match anchor {
             world::Anchor::Foot => Anchor::Foot,
             world::Anchor::Pivot => Anchor::Pivot,
         });
-        let usual = plant.stance;
+        let usual = treatment.stance;
         let anchor = anchor.unwrap_or(usual.anchor);
-        plant.stance = Stance {
+        let stance = Stance {
             anchor,
             up: seat.up.and_then(|up| up.try_normalize()).map(|up| up.as_vec3()).or(usual.up),
             offset: seat
@@ -239,11 +266,8 @@ impl Flora {
                 .map(|offset| offset as f32)
                 .or(usual.offset.filter(|_| anchor == usual.anchor)),
         };
-        plant.base = seat
-            .base
-            .as_ref()
-            .filter(|_| !treatment.ignores_base)
-            .map(|name| self.base(name).unwrap_or(LOST_BASE));
+        let base = seat.base.as_ref().filter(|_| !treatment.ignores_base);
+        (stance, base.map(|name| self.base(name).unwrap_or(LOST_BASE)))
     }
 }
 
@@ -252,70 +276,70 @@ impl Plants for Flora {
         self.count
     }
 
-    #[inline(always)]
     fn plant(&self, number: u32) -> Option<Plant<'_>> {
         let stand = self.stand_of(number);
-        let (shape, treatment) = (
-            stand.shape.as_deref().filter(|_| stand.is_judged)?,
-            &self.varieties[stand.variety as usize].treatment,
-        );
-        let (axes, pivot) = stand.pose(number)?;
-        let owner = treatment
-            .species
-            .is_rock
-            .then(|| Self::owner(*self.originals.get(&number).unwrap_or(&number)));
-        let mut plant = Plant {
-            axes,
-            pivot,
-            shape,
-            species: &treatment.species,
-            stance: treatment.stance,
-            level: stand.sub_level,
-            base: None,
-            owner,
-        };
-        if let Some(seat) = stand.seat(number) {
-            self.apply_seat(seat, treatment, &mut plant);
+        self.plant_at(stand, number, stand.pose(number)?)
+    }
+
+    #[inline(always)]
+    fn visit<'a>(&'a self, numbers: &[u32], mut visit: impl FnMut(usize, &Plant<'a>)) {
+        const FETCHED: usize = 128;
+        let mut fetched = Vec::new();
+        let mut start = 0;
+        while let Some(&first) = numbers.get(start) {
+            let (stand, offset) = (self.stand_of(first), start);
+            let own = stand.numbers();
+            start += numbers[start..]
+                .iter()
+                .take(FETCHED)
+                .take_while(|number| own.contains(number))
+                .count();
+            let numbers = &numbers[offset..start];
+            if let Some(instances) = &stand.instances {
+                fetched.resize(numbers.len().max(fetched.len()), world::Instance::IDENTITY);
+                instances.gather(numbers.iter().map(|number| number - stand.first), &mut fetched);
+            }
+            for (index, &number) in numbers.iter().enumerate() {
+                let pose = match &stand.instances {
+                    None => (stand.axes, stand.transform.translation),
+                    Some(instances) if instances.is_present(number - stand.first) => {
+                        stand.instance_pose(&fetched[index])
+                    }
+                    Some(_) => continue,
+                };
+                if let Some(plant) = self.plant_at(stand, number, pose) {
+                    visit(offset + index, &plant);
+                }
+            }
         }
-        Some(plant)
     }
 
     #[inline(always)]
     fn places(&self, mut numbers: Range<u32>, mut visit: impl FnMut(u32, DVec3)) {
-        while let Some(number) = numbers.next() {
-            let stand = self.stand_of(number);
-            let run = stand
-                .instances
-                .as_ref()
-                .filter(|_| stand.spot == Vec3A::ZERO)
-                .map(|instances| instances.translations().run_from(number - stand.first));
-            let run = run.map_or(&[][..], |run| {
-                &run[..run.len().min((numbers.end.min(stand.numbers().end) - number) as usize)]
-            });
-            if run.is_empty() {
-                visit(
-                    number,
-                    stand
-                        .pose(number)
-                        .map_or(DVec3::NAN, |(axes, pivot)| pivot + (axes * stand.spot).as_dvec3()),
-                );
-                continue;
+        while !numbers.is_empty() {
+            let stand = self.stand_of(numbers.start);
+            let own = numbers.start..numbers.end.min(stand.numbers().end);
+            numbers.start = own.end;
+            if let Some(instances) = stand.instances.as_ref().filter(|_| stand.spot == Vec3A::ZERO)
+            {
+                let (translation, transform, first) =
+                    (instances.translations().reader(), stand.transform, stand.first);
+                for number in own {
+                    visit(
+                        number,
+                        transform.transform_point3(translation(number - first).as_dvec3()),
+                    );
+                }
+            } else {
+                for number in own {
+                    visit(
+                        number,
+                        stand.pose(number).map_or(DVec3::NAN, |(axes, pivot)| {
+                            pivot + (axes * stand.spot).as_dvec3()
+                        }),
+                    );
+                }
             }
-            numbers.start = number + run.len() as u32;
-            for (number, translation) in (number..).zip(run) {
-                visit(number, stand.transform.transform_point3(translation.as_dvec3()));
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn prefetch(&self, number: u32) {
-        let stand = self.stand_of(number);
-        if let Some(instances) = &stand.instances {
-            let slot = number - stand.first;
-            instances.translations().run_from(slot).first().inspect(|value| prefetch(*value));
-            instances.rotations().run_from(slot).first().inspect(|value| prefetch(*value));
-            instances.scales().run_from(slot).first().inspect(|value| prefetch(*value));
         }
     }
 }
