@@ -1,4 +1,7 @@
-use std::{io, path::PathBuf};
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
 
 /// Why a level could not be opened.
 #[derive(Debug, thiserror::Error)]
@@ -10,6 +13,12 @@ pub enum ReadError {
         path: PathBuf,
         /// What the system said.
         cause: io::Error,
+    },
+    /// The file is not within [`OpenOptions::confined_to`](crate::OpenOptions::confined_to).
+    #[error("{}: it is outside the folders that may be used", path.display())]
+    Outside {
+        /// The level.
+        path: PathBuf,
     },
     /// Two paths name one file.
     #[error("{} and {} are the same file", first.display(), second.display())]
@@ -28,7 +37,30 @@ pub enum ReadError {
         place: String,
         /// What is wrong there.
         problem: String,
+        /// The place in bytes from the start of the file.
+        offset: Option<usize>,
     },
+}
+
+impl ReadError {
+    /// The level's path as it was given.
+    pub fn path(&self) -> &Path {
+        match self {
+            Self::Io { path, .. }
+            | Self::Outside { path }
+            | Self::Twice { second: path, .. }
+            | Self::Malformed { path, .. } => path,
+        }
+    }
+
+    /// Where a syntax error is, or where the JSON value at fault starts, in bytes from the start of
+    /// the file. For a value that is missing, it is the start of the one that should hold it.
+    pub fn offset(&self) -> Option<usize> {
+        match self {
+            Self::Malformed { offset, .. } => *offset,
+            _ => None,
+        }
+    }
 }
 
 /// Why a file cannot hold an edit. It displays as a clause about the edited object.
@@ -52,6 +84,9 @@ pub enum Refusal {
     /// A number is too large for the file, or is no number.
     #[error("a number would be out of range")]
     OutOfRange,
+    /// It could be written, but not read back.
+    #[error("a property is nested too deeply")]
+    TooDeep,
     /// There is nowhere to put a record.
     #[error("its extras are not a JSON object, so they cannot hold a record")]
     ExtrasNotObject,
@@ -67,9 +102,18 @@ pub enum Refusal {
     /// A file without scenes shows every node.
     #[error("the file has no scenes, so it cannot leave a node out of them")]
     NoScenes,
-    /// The object is neither read from a file nor split from an instanced one that was.
-    #[error("only a copy of an instanced node can be added to a glTF file")]
+    /// [`Object::copy_of`](levelwright_world::Object::copy_of) names an object that it is not like.
+    #[error("its mesh or its instances are not those of the object that it is a copy of")]
     NotACopy,
+    /// These flags follow from other parts of a file, and cannot simply be set.
+    #[error("an added object cannot be animated, skinned or only a collider")]
+    DerivedFlags,
+    /// glTF has no empty arrays.
+    #[error("its mesh has no vertices")]
+    EmptyMesh,
+    /// The mesh's vertices cannot be rewritten, for the reason given.
+    #[error("its mesh cannot be sculpted, because {0}")]
+    Unsculptable(&'static str),
 }
 
 /// Why levels could not be saved. Only [`WriteError::Io`] can come after a file has been written.
@@ -108,11 +152,11 @@ pub enum WriteError {
         what: &'static str,
     },
     /// Saving would undo somebody else's work.
-    #[error("{}: not overwritten, because it changed on disk after it was read", .0.display())]
+    #[error("{}: not overwritten, because it changed on disk after it was read or saved", .0.display())]
     ChangedOnDisk(PathBuf),
-    /// An earlier save moved objects between the files, so no order of writes is known to be safe.
-    #[error("{}: an earlier save moved objects between the levels; open them again", .0.display())]
-    MustReopen(PathBuf),
+    /// The file is not within [`OpenOptions::confined_to`](crate::OpenOptions::confined_to).
+    #[error("{}: not written, because it is outside the folders that may be used", .0.display())]
+    Outside(PathBuf),
     /// No relative URI leads from the output to this file, as when they are on different drives.
     #[error("{}: the output cannot refer to this file by a relative path", .0.display())]
     Unreachable(PathBuf),

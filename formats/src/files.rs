@@ -1,57 +1,32 @@
 use std::{
-    collections::HashMap,
+    collections::BTreeSet,
     path::{Path, PathBuf},
-    sync::{Mutex, PoisonError},
+    sync::{Mutex, MutexGuard, PoisonError},
 };
 
 use levelwright_world::{Edit, LevelId, ObjectId, World};
 
 use crate::{
-    ReadError, Refusal, WriteError, disk,
-    gltf::{Changes, Set},
-    save::{self, Input},
+    Refusal, WriteError,
+    gltf::{Changes, Document, Set},
+    save::{self, Held, Ledger},
+    snapshot::Snapshot,
 };
 
 /// The files behind a world: one parsed document per level, and the world as it was read.
 ///
 /// Saving compares a world with that snapshot and patches the original bytes, so it does not matter
-/// which edits led there. Methods that take a [`LevelId`] panic if it is not one of these levels.
+/// which edits or saves led there, and a world and its forks can share one `Files`. Methods that
+/// take a [`LevelId`] panic if it is not one of these levels.
 pub struct Files {
-    paths: Vec<PathBuf>,
-    set: Set,
+    pub(crate) paths: Vec<PathBuf>,
+    pub(crate) set: Set,
     /// Locked for the whole of a save.
-    inputs: Mutex<Vec<Input>>,
+    pub(crate) ledger: Mutex<Ledger>,
 }
 
 impl Files {
-    /// Reads each path as one level of one world. A level's id is its position in `paths`, and its
-    /// name is the path as given. The format is told by content, not by name.
-    pub fn open(paths: &[PathBuf]) -> Result<(World, Files), ReadError> {
-        let mut set = Set::new();
-        let mut inputs = Vec::new();
-        let mut paths_by_length = HashMap::<usize, Vec<&PathBuf>>::new();
-        for path in paths {
-            let io = |cause| ReadError::Io { path: path.clone(), cause };
-            let bytes = disk::read(path, u64::MAX).map_err(io)?;
-            let alike = paths_by_length.entry(bytes.len()).or_default();
-            for &first in &*alike {
-                if same_file::is_same_file(first, path).map_err(io)? {
-                    return Err(ReadError::Twice { first: first.clone(), second: path.clone() });
-                }
-            }
-            alike.push(path);
-            let (name, folder) = (path.display().to_string(), disk::folder_of(path).map_err(io)?);
-            set.read(bytes.clone(), name, folder).map_err(|fault| {
-                let (place, problem) = fault.place_and_problem();
-                ReadError::Malformed { path: path.clone(), place, problem }
-            })?;
-            inputs.push(Input { path: disk::resolve(path).map_err(io)?, bytes, has_traded: false });
-        }
-        let world = set.snapshot().clone();
-        Ok((world, Self { paths: paths.to_vec(), set, inputs: Mutex::new(inputs) }))
-    }
-
-    /// The level's path as it was given.
+    /// The level's path as it was given, or the name of a level that began empty.
     pub fn path(&self, level: LevelId) -> &Path {
         &self.paths[level.0 as usize]
     }
@@ -81,14 +56,49 @@ impl Files {
         !Changes::new(&self.set, world).of(level).is_empty()
     }
 
+    /// Whether the world equals what its own files hold, or what was last saved elsewhere. Takes one
+    /// pass over the world's objects.
+    pub fn is_saved(&self, world: &World) -> bool {
+        let (ledger, now) = (self.ledger(), Snapshot::new(world));
+        let blank = Snapshot::new(self.set.snapshot());
+        let holds = |document: &Document, held: Option<&Held>| {
+            let saved = held.map_or(&blank, |held| &held.snapshot);
+            now.equals(saved, document.level, document.mesh_ids())
+        };
+        let levels = || self.set.documents().iter().zip(&ledger.levels);
+        // Mixing the two could miss an object that is in neither of two files that traded it.
+        world.levels().len() == ledger.levels.len()
+            && (levels().all(|(document, files)| holds(document, files.home()))
+                || levels().all(|(document, files)| holds(document, files.latest())))
+    }
+
+    /// Every level and buffer file that reading used or looked for, missing ones too, and the buffer
+    /// files that saving has added to them: absolute, sorted, and for a link also its target.
+    pub fn dependencies(&self) -> Vec<PathBuf> {
+        let ledger = self.ledger();
+        let files = self.set.buffer_files().chain(ledger.watched());
+        BTreeSet::from_iter(files.flat_map(|(seen, _)| seen.paths())).into_iter().collect()
+    }
+
+    /// Whether any of [`Files::dependencies`] is no longer what was read or last saved. The file
+    /// behind an editor's text does not count.
+    pub fn is_stale(&self) -> bool {
+        self.ledger().watched().any(|(seen, bytes)| bytes.is_some() && !seen.is_current(bytes))
+            || self.set.buffer_files().any(|(seen, bytes)| !seen.is_current(bytes))
+    }
+
     /// Writes level `i` to `outputs[i]`, which may be its own path, and returns the files written,
     /// new buffer files included. A level whose own file already holds it is not rewritten.
     ///
     /// Everything is checked and prepared before the first write. Each file is replaced atomically,
     /// in an order in which a crash may leave a copy of a moved object, but never loses one.
+    /// A file that changed on disk since it was read or last saved is not overwritten.
     pub fn save(&self, world: &World, outputs: &[PathBuf]) -> Result<Vec<PathBuf>, WriteError> {
-        let mut inputs = self.inputs.lock().unwrap_or_else(PoisonError::into_inner);
-        let steps = save::plan(&self.set, &Changes::new(&self.set, world), &inputs, outputs)?;
-        save::write(steps, &mut inputs)
+        let mut ledger = self.ledger();
+        save::plan(&self.set, world, &ledger, outputs)?.carry_out(&mut ledger)
+    }
+
+    pub(crate) fn ledger(&self) -> MutexGuard<'_, Ledger> {
+        self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -8,9 +8,14 @@ mod error;
 mod files;
 mod gltf;
 mod json;
+mod open;
 mod save;
+mod snapshot;
+mod text;
 
 pub use error::{ReadError, Refusal, WriteError};
 pub use files::Files;
+pub use open::OpenOptions;
+pub use text::{NodeSpan, TextEdits};
 
 const _: () = assert!(cfg!(target_endian = "little"), "file data is used without swapping bytes");

@@ -1,6 +1,8 @@
 //! The file system, for every format.
 
+mod confinement;
 mod read;
+mod seen;
 mod write;
 
 use std::{
@@ -8,24 +10,37 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
+pub use confinement::Confinement;
 pub use read::{read, regular_length};
+pub use seen::Seen;
 pub use write::{holds, write};
+
+/// As many links as Linux follows in one path.
+const MOST_LINKS: u32 = 40;
 
 /// The absolute path without symbolic links. Its last parts need not exist yet.
 pub fn resolve(path: &Path) -> io::Result<PathBuf> {
-    let path = std::path::absolute(path)?;
-    match (fs::canonicalize(&path), path.parent(), path.components().next_back()) {
-        (Err(error), Some(parent), Some(last)) if error.kind() == io::ErrorKind::NotFound => {
-            let mut resolved = resolve(parent)?;
-            if let Ok(target) = fs::read_link(&path) {
-                return resolve(&resolved.join(target));
-            }
+    follow(&std::path::absolute(path)?, &mut 0)
+}
+
+fn follow(path: &Path, links: &mut u32) -> io::Result<PathBuf> {
+    use io::ErrorKind::{NotADirectory, NotFound, PermissionDenied};
+
+    match (fs::canonicalize(path), path.parent(), path.components().next_back()) {
+        (Err(error), Some(parent), Some(last))
+            if matches!(error.kind(), NotFound | NotADirectory | PermissionDenied) =>
+        {
+            let mut folder = follow(parent, links)?;
             if last == Component::ParentDir {
-                resolved.pop();
-            } else {
-                resolved.push(last);
+                folder.pop();
+                return Ok(folder);
             }
-            Ok(fs::canonicalize(&resolved).unwrap_or(resolved))
+            let entry = folder.join(last);
+            let Ok(target) = fs::read_link(&entry) else {
+                return Ok(fs::canonicalize(&entry).unwrap_or(entry));
+            };
+            *links += 1;
+            if *links > MOST_LINKS { Err(error) } else { follow(&folder.join(target), links) }
         }
         (result, ..) => result,
     }

@@ -1,10 +1,6 @@
 //! Where a buffer's bytes are, and fetching them on first use.
 
-use std::{
-    io,
-    path::{Path, PathBuf},
-    sync::OnceLock,
-};
+use std::{io, path::PathBuf, sync::OnceLock};
 
 use bytes::Bytes;
 
@@ -15,12 +11,24 @@ use super::{
     schema::{self, Int, text_of},
     uri::{self, Uri},
 };
-use crate::{Refusal, disk};
+use crate::{
+    Refusal,
+    disk::{self, Confinement, Seen},
+};
+
+/// Where a document's relative URIs lead.
+pub struct Site<'a> {
+    /// Resolved.
+    pub folder: PathBuf,
+    pub confinement: &'a Confinement,
+}
 
 pub struct Buffer {
     pub home: Home,
     /// As declared.
     pub length: usize,
+    /// The file that was looked for, if any.
+    seen: Option<Seen>,
     index: usize,
     bytes: OnceLock<Result<Bytes>>,
 }
@@ -41,12 +49,13 @@ impl Buffer {
         index: usize,
         source: &schema::Buffer<'_>,
         container: &Container,
-        folder: &Path,
+        site: &Site<'_>,
         required: &[String],
     ) -> Self {
         let uri = text_of(source.uri);
         let place = format!("/buffers/{index}");
         let unread = |what: &str| Fault::Unread(format!("the buffer {uri:?} {what}"));
+        let mut seen = None;
         let located = check_extensions(source.extensions, required).and_then(|()| {
             if source.uri.is_none() {
                 let chunk = container.binary_chunk().filter(|_| index == 0);
@@ -60,12 +69,16 @@ impl Buffer {
                 },
                 Uri::Url => Err(unread("is a URL, and those are never fetched")),
                 Uri::Absolute => Err(unread("is an absolute path, and those are never followed")),
-                Uri::Relative(path) => match locate(&folder.join(path)) {
-                    Ok((path, length)) => {
-                        Ok((Home::File { uri: uri.to_string(), path, length }, None))
-                    }
-                    Err(error) => Err(unreadable(&uri, &error)),
-                },
+                Uri::Relative(path) => {
+                    let (named, failed) =
+                        (site.folder.join(path), |error| unreadable(&uri, &error));
+                    let path = site.confinement.admit(&named).map_err(failed)?;
+                    let path =
+                        path.ok_or_else(|| unread("is outside the folders that may be used"))?;
+                    seen = Some(Seen::now(&named, path.clone()));
+                    let length = disk::regular_length(&path).map_err(failed)?;
+                    Ok((Home::File { uri: uri.to_string(), path, length }, None))
+                }
             }
         });
         let (home, bytes) = match located {
@@ -73,7 +86,12 @@ impl Buffer {
             Err(fault) => (Home::Nowhere, Some(Err(fault))),
         };
         let bytes = bytes.map_or_else(OnceLock::new, OnceLock::from);
-        Self { home, length: source.byte_length.0, index, bytes }
+        Self { home, length: source.byte_length.0, seen, index, bytes }
+    }
+
+    /// The file that was looked for, and what has been read of it.
+    pub fn file(&self) -> Option<(&Seen, Option<&[u8]>)> {
+        Some((self.seen.as_ref()?, self.bytes.get().and_then(|bytes| bytes.as_deref().ok())))
     }
 
     /// At least the declared length. `reserve` is asked before a file is read.
@@ -82,6 +100,10 @@ impl Buffer {
             let Home::File { uri, path, length } = &self.home else { return Ok(Bytes::new()) };
             self.check_length(*length)?;
             reserve(self.length)?;
+            // This may be long after the level was read.
+            if !self.seen.as_ref().is_some_and(|seen| seen.is_current(None)) {
+                return Err(Fault::Unread(format!("the buffer {uri:?} has changed on disk")));
+            }
             disk::read(path, self.length as u64).map_err(|error| unreadable(uri, &error))
         });
         let bytes = bytes.clone()?;
@@ -112,11 +134,6 @@ impl Buffer {
             _ => Ok(()),
         }
     }
-}
-
-fn locate(path: &Path) -> io::Result<(PathBuf, u64)> {
-    let length = disk::regular_length(path)?;
-    Ok((disk::resolve(path)?, length))
 }
 
 fn unreadable(uri: &str, error: &io::Error) -> Fault {

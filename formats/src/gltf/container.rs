@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bytes::Bytes;
 
-use super::fault::{Result, malformed};
+use super::fault::{Result, malformed_at};
 
 const MAGIC: &[u8; 4] = b"glTF";
 const JSON_CHUNK: &[u8; 4] = b"JSON";
@@ -14,6 +14,7 @@ const CHUNK_HEADER: usize = 8;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// A file's bytes, and where its parts lie.
+#[derive(Clone)]
 pub struct Container {
     pub bytes: Bytes,
     /// The JSON, without a byte order mark or space after it.
@@ -21,6 +22,7 @@ pub struct Container {
     chunks: Option<Chunks>,
 }
 
+#[derive(Clone)]
 struct Chunks {
     binary: Option<Range<usize>>,
     /// Where unknown chunks and stray bytes begin.
@@ -45,6 +47,20 @@ impl Container {
         Ok(Self { bytes, text, chunks })
     }
 
+    /// A .glb file with nothing in it, to be filled by [`Container::with`].
+    pub fn blank_binary() -> Self {
+        let chunks = Chunks { binary: None, rest: FILE_HEADER, declared_length: FILE_HEADER };
+        Self {
+            bytes: Bytes::from_static(b"glTF\x02\0\0\0\0\0\0\0"),
+            text: 0..0,
+            chunks: Some(chunks),
+        }
+    }
+
+    pub fn text_start(&self) -> usize {
+        self.text.start
+    }
+
     pub fn is_binary(&self) -> bool {
         self.chunks.is_some()
     }
@@ -55,8 +71,8 @@ impl Container {
 
     pub fn text(&self) -> Result<&str> {
         str::from_utf8(self.text_bytes()).map_err(|error| {
-            let place = format!("byte {}", self.text.start + error.valid_up_to());
-            malformed(place, "this is neither a .glb file nor UTF-8 text")
+            let offset = self.text.start + error.valid_up_to();
+            malformed_at(offset, "this is neither a .glb file nor UTF-8 text")
         })
     }
 
@@ -98,7 +114,7 @@ fn push_chunk(file: &mut Vec<u8>, kind: &[u8; 4], content: &[u8], padding: u8) -
 fn split(bytes: &[u8]) -> Result<(Range<usize>, Chunks)> {
     let cut_short = |needed: usize| {
         let problem = format!("the file is cut short: it should have at least {needed} bytes");
-        malformed(format_args!("byte {}", bytes.len()), problem)
+        malformed_at(bytes.len(), problem)
     };
     let word = |at: usize| match bytes.get(at..).and_then(<[u8]>::first_chunk) {
         Some(word) => Ok(u32::from_le_bytes(*word) as usize),
@@ -113,13 +129,13 @@ fn split(bytes: &[u8]) -> Result<(Range<usize>, Chunks)> {
     };
     let (version, declared_length) = (word(4)?, word(8)?);
     if version != 2 {
-        return Err(malformed("byte 4", format_args!("this is .glb version {version}, not 2")));
+        return Err(malformed_at(4, format_args!("this is .glb version {version}, not 2")));
     }
     if declared_length > bytes.len() {
         return Err(cut_short(declared_length));
     }
     let text = chunk(FILE_HEADER, JSON_CHUNK)?;
-    let text = text.ok_or_else(|| malformed("byte 12", "the first chunk is not JSON"))?;
+    let text = text.ok_or_else(|| malformed_at(FILE_HEADER, "the first chunk is not JSON"))?;
     let binary = match chunk(text.end, BINARY_CHUNK)? {
         // Some exporters leave the padding out of the chunk's length.
         None => chunk(text.end.next_multiple_of(4), BINARY_CHUNK)?,

@@ -1,6 +1,9 @@
-use std::fmt::Display;
+use std::{fmt::Display, path::Path};
 
-use crate::Refusal;
+use bytes::Bytes;
+
+use super::container::Container;
+use crate::{ReadError, Refusal};
 
 /// Why part of a document cannot be had.
 #[derive(Clone, Debug)]
@@ -10,6 +13,8 @@ pub enum Fault {
     Malformed {
         place: String,
         problem: String,
+        /// In the file, unless `place` is a JSON pointer.
+        offset: Option<usize>,
     },
     /// The level unpacks to more than this many bytes.
     OverBudget(u64),
@@ -18,13 +23,26 @@ pub enum Fault {
 pub type Result<T> = std::result::Result<T, Fault>;
 
 pub fn malformed(place: impl Display, problem: impl Display) -> Fault {
-    Fault::Malformed { place: place.to_string(), problem: problem.to_string() }
+    Fault::Malformed { place: place.to_string(), problem: problem.to_string(), offset: None }
+}
+
+pub fn malformed_at(offset: usize, problem: impl Display) -> Fault {
+    let place = format!("byte {offset}");
+    Fault::Malformed { place, problem: problem.to_string(), offset: Some(offset) }
 }
 
 impl Fault {
-    pub fn place_and_problem(self) -> (String, String) {
+    /// As an error in the file with these bytes.
+    pub fn in_file(self, path: &Path, bytes: &Bytes) -> ReadError {
+        let known = if let Self::Malformed { offset, .. } = self { offset } else { None };
+        let (place, problem) = self.place_and_problem();
+        let offset = known.or_else(|| Container::new(bytes.clone()).ok()?.offset_of(&place));
+        ReadError::Malformed { path: path.into(), place, problem, offset }
+    }
+
+    fn place_and_problem(self) -> (String, String) {
         match self {
-            Self::Malformed { place, problem } => (place, problem),
+            Self::Malformed { place, problem, .. } => (place, problem),
             Self::Unread(reason) => ("/buffers".into(), reason),
             Self::OverBudget(limit) => {
                 let problem = format!(

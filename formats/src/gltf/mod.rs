@@ -14,6 +14,7 @@ mod save;
 mod schema;
 mod set;
 mod store;
+mod text;
 mod uri;
 
 use std::{
@@ -23,22 +24,22 @@ use std::{
     sync::{Mutex, OnceLock},
 };
 
-use bytes::Bytes;
-use levelwright_world::LevelId;
+use levelwright_world::{LevelId, MeshId};
 
 use self::{container::Container, resource::Fingerprints, store::Store};
 pub use self::{
-    save::{Changes, Output, Stage},
+    save::{Changes, Output},
     set::Set,
 };
 use crate::{
     Refusal,
-    json::{Json, offset_in},
+    json::{Json, span_in},
 };
 
 /// The key of our record in a node's `extras`.
 const RECORD_KEY: &str = "levelwright";
 const RECORD_VERSION: u32 = 1;
+const EDITOR_ONLY_TAG: &str = "EditorOnly";
 
 const TRANSLATION: &str = "TRANSLATION";
 const ROTATION: &str = "ROTATION";
@@ -48,12 +49,17 @@ const SCALE: &str = "SCALE";
 pub struct Document {
     container: Container,
     /// Where relative URIs start, resolved.
-    folder: PathBuf,
+    pub folder: PathBuf,
+    /// Whether it began empty, with no file.
+    is_blank: bool,
     store: Store,
     pub level: LevelId,
     first: u32,
     /// One for each node.
     facts: Vec<Facts>,
+    first_mesh: u32,
+    /// One for each mesh of the world, from `first_mesh` up.
+    meshes: Vec<MeshSource>,
     instancing: BTreeMap<u32, Instancing>,
     /// What JSON pointers reach apart from nodes, as the name of an array and an index into it.
     pointed_at: BTreeSet<(String, u32)>,
@@ -86,6 +92,13 @@ bitflags::bitflags! {
     }
 }
 
+/// What a mesh of the world was read from.
+struct MeshSource {
+    index: u32,
+    /// The morph weights, if they are a node's own.
+    weights: Option<Box<[f32]>>,
+}
+
 /// A node's EXT_mesh_gpu_instancing.
 struct Instancing {
     /// Accessors by the attribute's name.
@@ -104,14 +117,15 @@ impl Instancing {
 }
 
 impl Document {
-    /// The whole file.
-    pub fn bytes(&self) -> &Bytes {
-        &self.container.bytes
+    /// The extension that fits its container and the one that does not, if it has one yet.
+    pub fn extensions(&self) -> Option<(&'static str, &'static str)> {
+        let both = if self.container.is_binary() { ("glb", "gltf") } else { ("gltf", "glb") };
+        (!self.is_blank).then_some(both)
     }
 
-    /// The extension that fits its container, and the one that does not.
-    pub fn extensions(&self) -> (&'static str, &'static str) {
-        if self.container.is_binary() { ("glb", "gltf") } else { ("gltf", "glb") }
+    /// The ids of the meshes that were read from it.
+    pub fn mesh_ids(&self) -> impl Iterator<Item = MeshId> + use<> {
+        (self.first_mesh..).take(self.meshes.len()).map(MeshId)
     }
 
     /// The ids of the objects that were read from it.
@@ -129,9 +143,7 @@ impl Document {
         let outline = self.outline.get_or_init(|| {
             let mut json = self.json();
             let arrays = json.entries().iter_mut().map(|array| {
-                let spans = array.value.values().filter_map(|item| {
-                    offset_in(text, item.text()).map(|start| start..start + item.text().len())
-                });
+                let spans = array.value.values().filter_map(|item| span_in(text, item.text()));
                 let spans = spans.collect();
                 (array.key().into_owned(), spans)
             });

@@ -1,7 +1,11 @@
 //! Which edits a glTF file can hold. Saving asks the same questions of the state that it is given.
 
 use glam::DAffine3;
-use levelwright_world::{Edit, Flags, LevelId, Object, ObjectId, Place, Seat, Transform, World};
+use levelwright_world::{
+    Edit, Flags, Geometry, LevelId, Mesh, MeshId, Object, ObjectId, Place, Properties, Record,
+    Seat, Transform, World,
+};
+use serde_json::Value;
 
 use super::{
     Document, Facts, Set,
@@ -14,6 +18,8 @@ type Verdict = Result<(), Refusal>;
 
 /// The cosine between two axes of a matrix above which it counts as sheared.
 const MOST_SHEAR: f64 = 1e-5;
+/// How deep a property may nest. Readers of JSON stop not far beyond.
+const DEEPEST_PROPERTY: usize = 64;
 
 /// The node that an object was read from, or that it is a copy of.
 #[derive(Clone, Copy)]
@@ -30,46 +36,97 @@ fn require(holds: bool, otherwise: Refusal) -> Verdict {
 }
 
 impl Set {
-    /// Where `object`, which has the id `id`, comes from.
-    pub(super) fn origin(&self, id: ObjectId, object: &Object) -> Result<Origin<'_>, Refusal> {
+    /// Where `object`, which has the id `id`, comes from; nowhere if it is wholly new.
+    pub(super) fn origin(&self, id: ObjectId, object: &Object) -> Option<Origin<'_>> {
         let is_copy = self.snapshot.object(id).is_none();
-        let source = if is_copy { object.copy_of } else { Some(id) };
-        let origin = source.and_then(|source| {
-            let (document, node) = self.source_of(source)?;
-            Some(Origin { document, node, as_read: self.snapshot.object(source)?, is_copy })
-        });
-        origin.ok_or(Refusal::NotACopy)
+        let source = if is_copy { object.copy_of? } else { id };
+        let (document, node) = self.source_of(source)?;
+        Some(Origin { document, node, as_read: self.snapshot.object(source)?, is_copy })
     }
 
     /// An edit of something that does not exist passes, and is left for the world to reject.
     pub fn check(&self, world: &World, edit: &Edit) -> Verdict {
-        let ask = |id: ObjectId, question: &dyn Fn(Origin<'_>) -> Verdict| {
-            world.object(id).map_or(Ok(()), |object| question(self.origin(id, object)?))
-        };
+        let origin = |id| self.origin(id, world.object(id)?);
+        let ask = |id, question: fn(Origin<'_>) -> Verdict| origin(id).map_or(Ok(()), question);
         match edit {
-            Edit::SetTransform(id, transform) => ask(*id, &|node| node.check_transform(transform)),
-            Edit::SetInstance(id, ..) => ask(*id, &|node| node.check_instances_movable()),
-            Edit::SetSeat(target, seat) => ask(target.object, &|node| node.check_record([seat])),
-            Edit::SetRecordId(id, _) => ask(*id, &|node| node.check_record([])),
-            Edit::AddInstance(..) | Edit::Sculpt(_) | Edit::SetProperties(..) => {
-                Err(Refusal::NotACopy)
+            Edit::SetTransform(id, transform) => check_transform(origin(*id), transform),
+            Edit::SetInstance(id, ..) => ask(*id, |node| node.check_instances_movable()),
+            Edit::SetSeat(target, seat) => {
+                check_seat(seat).and(ask(target.object, |node| node.check_extras()))
             }
+            Edit::SetRecordId(id, _) => ask(*id, |node| node.check_extras()),
+            Edit::SetProperties(id, _, properties) => {
+                check_properties(properties).and(ask(*id, |node| node.check_extras()))
+            }
+            Edit::Sculpt(_) => Err(Refusal::Unsculptable("it is in a glTF file")),
+            Edit::AddInstance(id, _) => ask(*id, |node| node.check_instances_divisible()),
             Edit::SetPresent(_, true) => Ok(()),
             Edit::SetPresent(target, false) if target.slot.is_some() => {
-                ask(target.object, &|node| node.check_instances_divisible())
+                ask(target.object, |node| node.check_instances_divisible())
             }
             Edit::SetPresent(target, false) => world
                 .subtree(target.object)
-                .try_for_each(|id| ask(id, &|node| node.check_removable())),
+                .try_for_each(|id| ask(id, |node| node.check_removable())),
             Edit::Reparent(id, place, transform) => {
                 let Some(level) = self.check_place(world, place)? else { return Ok(()) };
-                ask(*id, &|node| node.check_transform(transform))?;
-                world.subtree(*id).try_for_each(|id| ask(id, &|node| node.check_movable_to(level)))
+                check_transform(origin(*id), transform)?;
+                let mut objects = world.subtree(*id).filter_map(|id| Some((id, world.object(id)?)));
+                objects.try_for_each(|(id, object)| match origin(id) {
+                    Some(origin) => origin.check_movable_to(level),
+                    None => {
+                        object.mesh.map_or(Ok(()), |mesh| self.check_placeable(world, mesh, level))
+                    }
+                })
             }
             Edit::Add(object) => {
                 let Some(level) = self.check_place(world, &object.place)? else { return Ok(()) };
-                self.origin(world.next_object_id(), object)?.check_copy(object, level)
+                self.check_added(world, world.next_object_id(), object, level)
             }
+        }
+    }
+
+    /// Whether an object that was not read can be written to `level`.
+    pub(super) fn check_added(
+        &self,
+        world: &World,
+        id: ObjectId,
+        object: &Object,
+        level: LevelId,
+    ) -> Verdict {
+        let origin = self.origin(id, object);
+        let storable = Flags::HIDDEN | Flags::EDITOR_ONLY | Flags::MORPHED;
+        let inherited = origin.map_or(Flags::empty(), |origin| origin.as_read.flags);
+        if let Some(unread) = &object.unread {
+            return Err(Refusal::Unreadable(unread.reason.clone()));
+        }
+        match (origin, object.mesh) {
+            (Some(origin), _) => origin.check_copy(object, level)?,
+            (None, Some(mesh)) => self.check_placeable(world, mesh, level)?,
+            (None, None) => {}
+        }
+        require((storable | inherited).contains(object.flags), Refusal::DerivedFlags)?;
+        let mut instances = object.instances.iter();
+        let is_finite = instances.all(|all| all.present().all(|slot| all.get(slot).is_finite()));
+        require(is_finite, Refusal::OutOfRange)?;
+        object.record.as_deref().map_or(Ok(()), check_record)?;
+        check_transform(origin, &object.transform)
+    }
+
+    fn check_placeable(&self, world: &World, mesh: MeshId, level: LevelId) -> Verdict {
+        match self.source_of_mesh(mesh) {
+            Some((document, _)) if document.level == level => {
+                let geometry = self.snapshot.mesh(mesh).map(|mesh| &mesh.geometry);
+                // Once a node places it, a broken mesh would stop the level from opening.
+                match geometry {
+                    Some(Err(unread)) => Err(Refusal::Unreadable(unread.reason.clone())),
+                    _ => Ok(()),
+                }
+            }
+            Some((document, source)) => {
+                self.check_placeable(world, mesh, document.level)?;
+                document.fingerprint(&document.store.reader(), Kind::Mesh, source.index).map(drop)
+            }
+            None => world.mesh(mesh).map_or(Ok(()), |mesh| storable_geometry(mesh).map(drop)),
         }
     }
 
@@ -89,19 +146,69 @@ impl Set {
     }
 }
 
+/// The geometry of an added mesh.
+pub fn storable_geometry(mesh: &Mesh) -> Result<&Geometry, Refusal> {
+    let geometry =
+        mesh.geometry.as_ref().map_err(|unread| Refusal::Unreadable(unread.reason.clone()))?;
+    require(!geometry.positions.is_empty(), Refusal::EmptyMesh).map(|()| geometry)
+}
+
+fn check_seat(seat: &Seat) -> Verdict {
+    let is_finite =
+        seat.up.is_none_or(|up| up.is_finite()) && seat.offset.is_none_or(f64::is_finite);
+    require(is_finite, Refusal::OutOfRange)
+}
+
+pub fn check_properties(properties: &Properties) -> Verdict {
+    fn fits(value: &Value, depth: usize) -> bool {
+        match value {
+            Value::Array(values) => depth > 0 && values.iter().all(|value| fits(value, depth - 1)),
+            Value::Object(members) => {
+                depth > 0 && members.values().all(|value| fits(value, depth - 1))
+            }
+            _ => true,
+        }
+    }
+    require(properties.values().all(|value| fits(value, DEEPEST_PROPERTY)), Refusal::TooDeep)
+}
+
+pub fn check_record(record: &Record) -> Verdict {
+    record.instances.values().chain([&record.seat]).try_for_each(check_seat)?;
+    check_properties(&record.properties)
+}
+
+pub fn check_transform(origin: Option<Origin<'_>>, new: &Transform) -> Verdict {
+    let old = origin.map_or(&Transform::IDENTITY, |origin| &origin.as_read.transform);
+    if new == old {
+        return Ok(());
+    }
+    origin.map_or(Ok(()), |origin| origin.check_free_to_take(new))?;
+    let fits = match new {
+        Transform::Trs { translation, rotation, scale } => {
+            translation.as_vec3().is_finite()
+                && rotation.as_quat().is_finite()
+                && scale.as_vec3().is_finite()
+        }
+        Transform::Matrix(matrix) => matrix.as_affine3a().is_finite(),
+    };
+    require(fits, Refusal::OutOfRange)?;
+    match (old, new) {
+        // Whatever is wrong with the axes was wrong before.
+        (Transform::Matrix(old), Transform::Matrix(new)) if old.matrix3 == new.matrix3 => Ok(()),
+        (_, Transform::Matrix(matrix)) => require(is_decomposable(matrix), Refusal::Shear),
+        _ => Ok(()),
+    }
+}
+
 impl<'a> Origin<'a> {
     fn refuse_if(self, facts: Facts, refusal: Refusal) -> Verdict {
         require(!self.document.facts[self.node as usize].intersects(facts), refusal)
     }
 
-    pub fn check_transform(self, new: &Transform) -> Verdict {
-        let old = &self.as_read.transform;
-        if new == old {
-            return Ok(());
-        }
+    fn check_free_to_take(self, new: &Transform) -> Verdict {
         self.refuse_if(Facts::SKINNED, Refusal::Skinned)?;
         self.refuse_if(Facts::HAS_LODS, Refusal::HasLods)?;
-        let changed = match (*old, *new) {
+        let changed = match (self.as_read.transform, *new) {
             (
                 Transform::Trs { translation: t0, rotation: r0, scale: s0 },
                 Transform::Trs { translation, rotation, scale },
@@ -114,31 +221,10 @@ impl<'a> Origin<'a> {
             }
             _ => Facts::DRIVEN,
         };
-        self.refuse_if(changed, Refusal::Animated)?;
-        let fits = match new {
-            Transform::Trs { translation, rotation, scale } => {
-                translation.as_vec3().is_finite()
-                    && rotation.as_quat().is_finite()
-                    && scale.as_vec3().is_finite()
-            }
-            Transform::Matrix(matrix) => matrix.as_affine3a().is_finite(),
-        };
-        require(fits, Refusal::OutOfRange)?;
-        match (old, new) {
-            // Whatever is wrong with the axes was wrong before.
-            (Transform::Matrix(old), Transform::Matrix(new)) if old.matrix3 == new.matrix3 => {
-                Ok(())
-            }
-            (_, Transform::Matrix(matrix)) => require(is_decomposable(matrix), Refusal::Shear),
-            _ => Ok(()),
-        }
+        self.refuse_if(changed, Refusal::Animated)
     }
 
-    pub fn check_record<'s>(self, seats: impl IntoIterator<Item = &'s Seat>) -> Verdict {
-        let is_finite = |seat: &Seat| {
-            seat.up.is_none_or(|up| up.is_finite()) && seat.offset.is_none_or(f64::is_finite)
-        };
-        require(seats.into_iter().all(is_finite), Refusal::OutOfRange)?;
+    pub fn check_extras(self) -> Verdict {
         self.refuse_if(Facts::FOREIGN_EXTRAS, Refusal::ExtrasNotObject)
     }
 
@@ -201,17 +287,18 @@ impl<'a> Origin<'a> {
         Ok(())
     }
 
-    pub fn check_copy(self, copy: &Object, level: LevelId) -> Verdict {
-        let slots = |object: &Object| object.instances.as_ref().map(|instances| instances.slots());
-        let is_alike = slots(copy) == slots(self.as_read) && copy.mesh == self.as_read.mesh;
-        require(is_alike && copy.instances.is_some(), Refusal::NotACopy)?;
+    fn check_copy(self, copy: &Object, level: LevelId) -> Verdict {
+        let has_slots = match (&self.as_read.instances, &copy.instances) {
+            (Some(old), Some(new)) => new.slots() >= old.slots(),
+            (old, _) => old.is_none() && self.as_read.unread.is_none(),
+        };
+        require(has_slots && copy.mesh == self.as_read.mesh, Refusal::NotACopy)?;
         self.check_movable_to(level)?;
         extension::check_understood(&mut self.json()?)?;
-        self.check_instances_divisible()?;
-        if let Some(record) = &copy.record {
-            self.check_record(record.instances.values().chain([&record.seat]))?;
+        if copy.record.is_some() || copy.flags.contains(Flags::EDITOR_ONLY) {
+            self.check_extras()?;
         }
-        self.check_transform(&copy.transform)
+        self.check_instances_divisible()
     }
 
     /// The node's text.

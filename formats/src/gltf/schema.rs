@@ -7,7 +7,10 @@ use std::{borrow::Cow, fmt::Display};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
-use super::fault::{Result, malformed};
+use super::{
+    container::Container,
+    fault::{Fault, Result, malformed},
+};
 use crate::json::{number, unquote};
 
 pub type Raw<'a> = Option<&'a RawValue>;
@@ -74,11 +77,16 @@ pub struct Root<'a> {
 }
 
 impl<'a> Root<'a> {
-    pub fn parse(text: &'a str) -> Result<Self> {
+    pub fn parse(container: &'a Container) -> Result<Self> {
+        let text = container.text()?;
         serde_json::from_str(text).map_err(|error| {
             let place = format!("line {} column {}", error.line(), error.column());
             let message = error.to_string();
-            malformed(&place, message.strip_suffix(&format!(" at {place}")).unwrap_or(&message))
+            let problem = message.strip_suffix(&format!(" at {place}")).unwrap_or(&message).into();
+            let lines = text.split_inclusive('\n').take(error.line().saturating_sub(1));
+            let last_read = lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
+            let at = if error.is_eof() { text.len() } else { text.floor_char_boundary(last_read) };
+            Fault::Malformed { place, problem, offset: Some(container.text_start() + at) }
         })
     }
 }

@@ -1,26 +1,66 @@
 use std::path::PathBuf;
 
 use bytes::Bytes;
-use levelwright_world::{LevelId, ObjectId, Space, World};
+use levelwright_world::{LevelId, MeshId, ObjectId, Space, World};
 
-use super::{Document, fault::Result};
+use super::{Document, MeshSource, buffer::Site, fault::Result};
+use crate::disk::{Confinement, Seen};
+
+const BLANK: &str = r#"{
+  "asset": {
+    "version": "2.0",
+    "generator": "Levelwright"
+  },
+  "scene": 0,
+  "scenes": [
+    {}
+  ]
+}
+"#;
 
 /// The documents of one world, and that world as it was read.
 pub struct Set {
     pub(super) documents: Vec<Document>,
     pub(super) snapshot: World,
+    pub confinement: Confinement,
 }
 
 impl Set {
-    pub fn new() -> Self {
-        Self { documents: Vec::new(), snapshot: World::new(Space::Y_UP_METRES) }
+    pub fn new(confinement: Confinement) -> Self {
+        Self { documents: Vec::new(), snapshot: World::new(Space::Y_UP_METRES), confinement }
     }
 
     /// Reads one more level, whose relative URIs start from the resolved `folder`. After an error
     /// the set is of no use.
     pub fn read(&mut self, bytes: Bytes, name: String, folder: PathBuf) -> Result<()> {
-        self.documents.push(Document::read(bytes, name, folder, &mut self.snapshot)?);
+        let site = Site { folder, confinement: &self.confinement };
+        self.documents.push(Document::read(bytes, name, site, &mut self.snapshot)?);
         Ok(())
+    }
+
+    /// Adds a level that has no file.
+    pub fn add_blank(&mut self, name: String) {
+        let read = self.read(Bytes::from_static(BLANK.as_bytes()), name, PathBuf::new());
+        if let (Ok(()), Some(document)) = (read, self.documents.last_mut()) {
+            document.is_blank = true;
+        }
+    }
+
+    pub fn documents(&self) -> &[Document] {
+        &self.documents
+    }
+
+    /// The buffer files that were looked for, and what has been read of each.
+    pub fn buffer_files(&self) -> impl Iterator<Item = (&Seen, Option<&[u8]>)> {
+        let buffers = self.documents.iter().flat_map(|document| &document.store.buffers);
+        buffers.filter_map(|buffer| buffer.file())
+    }
+
+    /// `None` for a mesh that was added.
+    pub(super) fn source_of_mesh(&self, mesh: MeshId) -> Option<(&Document, &MeshSource)> {
+        let after = self.documents.partition_point(|document| document.first_mesh <= mesh.0);
+        let document = &self.documents[after.checked_sub(1)?];
+        Some((document, document.meshes.get((mesh.0 - document.first_mesh) as usize)?))
     }
 
     pub fn snapshot(&self) -> &World {

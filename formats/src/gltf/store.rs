@@ -3,7 +3,6 @@
 use std::{
     collections::BTreeMap,
     fmt::Display,
-    path::Path,
     sync::{
         OnceLock,
         atomic::{AtomicU64, Ordering},
@@ -13,7 +12,7 @@ use std::{
 use bytes::Bytes;
 
 use super::{
-    buffer::{Buffer, Home, check_extensions},
+    buffer::{Buffer, Home, Site, check_extensions},
     container::Container,
     extension::{self, MESHOPT},
     fault::{Fault, Result, malformed},
@@ -59,11 +58,11 @@ impl StoredView {
 
 impl Store {
     /// Takes the accessors and views out of `root`.
-    pub fn new(root: &mut Root<'_>, container: &Container, folder: &Path) -> Self {
+    pub fn new(root: &mut Root<'_>, container: &Container, site: &Site<'_>) -> Self {
         let required = std::mem::take(&mut root.extensions_required);
         let buffers = root.buffers.iter().enumerate();
         let buffers: Vec<_> = buffers
-            .map(|(index, buffer)| Buffer::new(index, buffer, container, folder, &required))
+            .map(|(index, buffer)| Buffer::new(index, buffer, container, site, &required))
             .collect();
         let files = buffers.iter().filter_map(|buffer| match &buffer.home {
             Home::File { path, length, .. } => Some((path, (buffer.length as u64).min(*length))),

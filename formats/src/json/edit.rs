@@ -1,10 +1,27 @@
 //! Changes to arrays and objects. A value of the wrong kind is replaced by an empty one first.
 
+use serde_json::Value;
+
 use super::{Container, DEEPEST, Entry, Json, quote, unquote};
 
 impl<'a> Json<'a> {
     pub fn array() -> Self {
         Self::from_iter([])
+    }
+
+    /// An object with this name, unless it is empty.
+    pub fn named(name: &str) -> Self {
+        let mut json = Self::object();
+        if !name.is_empty() {
+            json.set("name", Self::string(name));
+        }
+        json
+    }
+
+    pub fn from_members<'m>(members: impl IntoIterator<Item = (&'m String, &'m Value)>) -> Self {
+        let mut json = Self::object();
+        members.into_iter().for_each(|(key, value)| json.push_member(key, value.into()));
+        json
     }
 
     fn append(&mut self, entry: Entry<'a>) -> usize {

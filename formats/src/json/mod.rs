@@ -1,13 +1,14 @@
 //! JSON that is parsed only where it is looked at, and keeps its bytes wherever it is not changed.
 
 mod edit;
+mod narrow;
 pub mod number;
 mod parse;
 pub mod splice;
 
-use std::borrow::Cow;
+use std::{borrow::Cow, ops::Range};
 
-use serde_json::value::RawValue;
+use serde_json::{Value, value::RawValue};
 
 /// Whole-tree operations treat anything deeper as opaque text, which bounds their stack and time.
 const DEEPEST: usize = 48;
@@ -78,6 +79,21 @@ fn quote(text: &str) -> Cow<'static, str> {
 pub fn offset_in(whole: &[u8], part: &str) -> Option<usize> {
     let offset = part.as_ptr().addr().checked_sub(whole.as_ptr().addr())?;
     (offset + part.len() <= whole.len()).then_some(offset)
+}
+
+/// Where `part`, a slice of `whole`, lies.
+pub fn span_in(whole: &[u8], part: &str) -> Option<Range<usize>> {
+    offset_in(whole, part).map(|start| start..start + part.len())
+}
+
+impl From<&Value> for Json<'_> {
+    fn from(value: &Value) -> Self {
+        match value {
+            Value::Array(values) => values.iter().map(Self::from).collect(),
+            Value::Object(members) => Self::from_members(members),
+            plain => Self::Text(plain.to_string().into()),
+        }
+    }
 }
 
 impl<'a> From<&'a RawValue> for Json<'a> {

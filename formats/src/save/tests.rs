@@ -1,36 +1,45 @@
-use levelwright_world::{Edit, ObjectId, Place, Transform};
+use std::fs;
+
+use levelwright_world::{Edit, Object, ObjectId, Place, Transform};
 
 use super::*;
 use crate::Files;
 
+fn root_of(level: u32) -> Place {
+    Place::Root { level: LevelId(level), scenes: [0].into_iter().collect() }
+}
+
 #[test]
-fn a_crash_after_any_write_loses_no_plant_even_when_two_files_swap() {
+fn a_crash_after_any_write_of_any_save_loses_no_plant() {
     let folder = tempfile::tempdir().unwrap();
-    let plants = ["oak", "elm", "fir"];
-    let (mut set, mut inputs) = (Set::new(), Vec::new());
-    for plant in plants {
-        let path = disk::resolve(&folder.path().join(plant)).unwrap();
+    let plants = ["oak", "elm", "fir", "ash"];
+    let paths = plants[..3].iter().map(|plant| {
         let text = format!(
             r#"{{"asset":{{"version":"2.0"}},"scenes":[{{"nodes":[0]}}],"nodes":[{{"name":"{plant}"}}]}}"#
         );
-        fs::write(&path, &text).unwrap();
-        set.read(text.clone().into(), plant.into(), disk::folder_of(&path).unwrap()).unwrap();
-        inputs.push(Input { path, bytes: text.into(), has_traded: false });
+        fs::write(folder.path().join(plant), text).unwrap();
+        folder.path().join(plant)
+    });
+    let paths = Vec::from_iter(paths);
+    let (mut world, files) = Files::open(&paths).unwrap();
+    world.apply(Edit::Add(Box::new(Object::new("ash", root_of(0))))).unwrap();
+    files.save(&world, &paths).unwrap();
+    // Every way to spread four plants over three levels, in a scattered order.
+    for spread in (0..81_u32).map(|round| round * 37 % 81) {
+        for plant in 0..4 {
+            let place = root_of(spread / 3_u32.pow(plant) % 3);
+            world.apply(Edit::Reparent(ObjectId(plant), place, Transform::IDENTITY)).unwrap();
+        }
+        let mut ledger = files.ledger();
+        let mut copies = [0; 4];
+        for step in plan(&files.set, &world, &ledger, &paths).unwrap().steps {
+            Plan { buffers: Vec::new(), steps: vec![step] }.carry_out(&mut ledger).unwrap();
+            let (found, _) = Files::open(&paths).unwrap();
+            let shown = found.roots().filter(|&id| found.level_of(id).unwrap().1 == [0]);
+            let shown: Vec<_> = shown.map(|id| &*found.object(id).unwrap().name).collect();
+            copies = plants.map(|plant| shown.iter().filter(|&&name| name == plant).count());
+            assert!(!copies.contains(&0), "only {shown:?} are left");
+        }
+        assert_eq!(copies, [1; 4]);
     }
-    let mut world = set.snapshot().clone();
-    for (object, level) in [(0, 1), (1, 0), (2, 0)] {
-        let place = Place::Root { level: LevelId(level), scenes: [0].into_iter().collect() };
-        world.apply(Edit::Reparent(ObjectId(object), place, Transform::IDENTITY)).unwrap();
-    }
-    let paths: Vec<_> = inputs.iter().map(|input| input.path.clone()).collect();
-    let mut copies = [0; 3];
-    for step in plan(&set, &Changes::new(&set, &world), &inputs, &paths).unwrap() {
-        write(vec![step], &mut inputs).unwrap();
-        let (found, _) = Files::open(&paths).unwrap();
-        let shown = found.roots().filter(|&id| found.level_of(id).unwrap().1 == [0]);
-        let shown: Vec<_> = shown.map(|id| &*found.object(id).unwrap().name).collect();
-        copies = plants.map(|plant| shown.iter().filter(|&&name| name == plant).count());
-        assert!(!copies.contains(&0), "only {shown:?} are left");
-    }
-    assert_eq!(copies, [1; 3]);
 }

@@ -53,6 +53,11 @@ impl Editor {
         Self::open(folder, vec![path])
     }
 
+    /// What the levels' own files hold.
+    pub fn contents(&self) -> Vec<Vec<u8>> {
+        self.paths.iter().map(|path| fs::read(path).unwrap()).collect()
+    }
+
     pub fn object(&self, id: u32) -> &Object {
         self.world.object(ObjectId(id)).unwrap()
     }
@@ -177,7 +182,14 @@ pub fn summary(world: &World) -> Vec<String> {
             (&mesh.name, shape.ok())
         });
         let path = Vec::from_iter(world.lineage(id).map(|(_, object)| &object.name));
-        let own = (object.transform, object.flags, &record.id, &record.seat);
+        let own = (
+            object.transform,
+            object.flags,
+            &record.id,
+            &record.seat,
+            &record.class,
+            &record.properties,
+        );
         let instances = instances.unwrap_or_default();
         lines.push(format!("{:?} {path:?} {own:?} {mesh:?} {instances:?}", world.level_of(id)));
     }

@@ -1,4 +1,4 @@
-use levelwright_formats::{Refusal, WriteError};
+use levelwright_formats::Refusal;
 use levelwright_world::{ObjectId, Place};
 use serde_json::json;
 
@@ -68,12 +68,13 @@ fn an_instanced_node_moves_whole() {
 }
 
 #[test]
-fn files_that_traded_objects_must_be_opened_again() {
+fn files_that_traded_objects_can_trade_them_back() {
     let mut editor = pair(&Gltf::meadow(), &Gltf::new());
+    let before = editor.contents();
     let undo = editor.apply(editor.send(ROCK, root_of(1)));
     editor.save_to(&editor.paths);
     assert!(editor.save_to(&editor.paths).is_empty());
     editor.apply(undo);
-    let saved = editor.files.save(&editor.world, &editor.paths);
-    assert!(matches!(saved, Err(WriteError::MustReopen(_))));
+    editor.save_to(&editor.paths);
+    assert_eq!(editor.contents(), before);
 }

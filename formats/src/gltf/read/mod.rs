@@ -7,7 +7,7 @@ mod piece;
 mod record;
 mod references;
 
-use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
+use std::{collections::BTreeMap, sync::Arc};
 
 use bytes::Bytes;
 use levelwright_world::{
@@ -17,7 +17,8 @@ use rayon::prelude::*;
 
 use self::{meshes::Pose, nodes::ListedChild, references::References};
 use super::{
-    Document,
+    Document, MeshSource,
+    buffer::Site,
     container::Container,
     extension::json_of,
     fault::{Fault, Result, malformed},
@@ -26,31 +27,35 @@ use super::{
 };
 
 impl Document {
-    /// Adds the file to `world` as a level. Relative URIs start from `folder`.
+    /// Adds the file to `world` as a level.
     pub(super) fn read(
         bytes: Bytes,
         name: String,
-        folder: PathBuf,
+        site: Site<'_>,
         world: &mut World,
     ) -> Result<Self> {
         let container = Container::new(bytes)?;
-        let mut root = Root::parse(container.text()?)?;
+        let mut root = Root::parse(&container)?;
         check_version(&root)?;
-        let store = Store::new(&mut root, &container, &folder);
+        let store = Store::new(&mut root, &container, &site);
         let reader = store.reader();
         let level = world.add_level(level(&root, name)?);
         let first = world.next_object_id().0;
         let (mut objects, listed_children) = nodes::hierarchy(&root, level, first)?;
         let References { mut facts, pointed_at, collision_meshes } = References::find(&root);
 
-        let poses = assign_meshes(&root, &mut objects, world.mesh_count())?;
+        let first_mesh = world.mesh_count();
+        let poses = assign_meshes(&root, &mut objects, first_mesh)?;
         let instancing = instances::find(&root, &reader)?;
         let (meshes, instances) = rayon::join(
             || meshes::read(&root, &reader, &poses),
             || instances::read(&instancing, &reader),
         );
-        for mesh in meshes? {
+        let mut sources = Vec::new();
+        for (pose, mesh) in poses.iter().zip(meshes?) {
             world.add_mesh(mesh);
+            let weights = (sources.len() != pose.mesh).then(|| pose.weights.into());
+            sources.push(MeshSource { index: pose.mesh as u32, weights });
         }
         for (&node, instances) in instancing.keys().zip(instances) {
             let object = &mut objects[node as usize];
@@ -77,11 +82,14 @@ impl Document {
         add_objects(world, objects, level, &listed_children)?;
         Ok(Self {
             container,
-            folder,
+            folder: site.folder,
+            is_blank: false,
             store,
             level,
             first,
             facts,
+            first_mesh: first_mesh as u32,
+            meshes: sources,
             instancing,
             pointed_at,
             has_scenes,

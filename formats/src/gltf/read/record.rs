@@ -3,17 +3,15 @@
 use std::{fmt::Display, sync::Arc};
 
 use glam::DVec3;
-use levelwright_world::{Anchor, Record, Seat};
+use levelwright_world::{Anchor, Properties, Record, Seat};
 
 use crate::{
     gltf::{
-        RECORD_KEY, RECORD_VERSION,
+        EDITOR_ONLY_TAG, RECORD_KEY, RECORD_VERSION,
         fault::{Result, malformed},
     },
     json::Json,
 };
-
-const EDITOR_ONLY_TAG: &str = "EditorOnly";
 
 #[derive(Default)]
 pub struct Extras {
@@ -35,15 +33,13 @@ pub fn read(mut extras: Json<'_>, node: usize, slots: u32) -> Result<Extras> {
         return Ok(Extras { editor_only: is_tagged, ..Extras::default() });
     };
     let place = format_args!("/nodes/{node}/extras/{RECORD_KEY}");
-    let version = field(json, place, "version", "a whole number", |json| json.as_index())?;
-    if let Some(version) = version.filter(|&version| version > RECORD_VERSION) {
-        let problem = format!("record version {version} needs a newer Levelwright");
-        return Err(malformed(format_args!("{place}/version"), problem));
-    }
+    check_version(json, place)?;
     let is_marked =
         field(json, place, "editorOnly", "true or false", |json| json.text().parse().ok())?;
     let mut record = Record {
         id: field(json, place, "id", "a string", name)?,
+        class: field(json, place, "class", "a string", name)?,
+        properties: properties(json, place, "properties")?,
         seat: seat(json, place)?,
         ..Record::default()
     };
@@ -59,6 +55,14 @@ pub fn read(mut extras: Json<'_>, node: usize, slots: u32) -> Result<Extras> {
         }
     }
     Ok(Extras { record, editor_only: is_tagged || is_marked == Some(true) })
+}
+
+pub fn check_version(json: &mut Json<'_>, place: impl Display + Copy) -> Result<()> {
+    let version = field(json, place, "version", "a whole number", |json| json.as_index())?;
+    version.filter(|&version| version > RECORD_VERSION).map_or(Ok(()), |version| {
+        let problem = format!("record version {version} needs a newer Levelwright");
+        Err(malformed(format_args!("{place}/version"), problem))
+    })
 }
 
 fn seat(json: &mut Json<'_>, place: impl Display + Copy) -> Result<Seat> {
@@ -81,11 +85,16 @@ fn seat(json: &mut Json<'_>, place: impl Display + Copy) -> Result<Seat> {
     })
 }
 
-fn name(json: &mut Json<'_>) -> Option<Arc<str>> {
+pub fn properties(json: &mut Json<'_>, place: impl Display, key: &str) -> Result<Properties> {
+    let found = field(json, place, key, "an object", |json| serde_json::from_str(json.text()).ok());
+    found.map(Option::unwrap_or_default)
+}
+
+pub fn name(json: &mut Json<'_>) -> Option<Arc<str>> {
     json.as_str().map(Into::into)
 }
 
-fn field<T>(
+pub fn field<T>(
     object: &mut Json<'_>,
     place: impl Display,
     key: &str,

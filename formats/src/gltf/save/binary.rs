@@ -69,7 +69,8 @@ impl<'a> Draft<'a> {
 
     /// The buffer that takes new data. A self-contained level stays so.
     fn choose_sink(&mut self) -> usize {
-        let (container, buffers) = (&self.document.container, &self.document.store.buffers);
+        let (container, buffers) =
+            (self.document.container_for(self.output), &self.document.store.buffers);
         let is_self_contained = buffers.iter().all(|buffer| matches!(buffer.home, Home::Inline(_)));
         for (index, buffer) in buffers.iter().enumerate().rev() {
             let suits = is_self_contained || !matches!(buffer.home, Home::Inline(_));
@@ -137,6 +138,18 @@ impl<'a> Draft<'a> {
         describe(accessor, element, bytes);
     }
 
+    /// Adds `accessor`, made to describe the packed `bytes`.
+    pub(super) fn push_accessor(
+        &mut self,
+        mut accessor: Json<'a>,
+        element: Element,
+        bytes: &[u8],
+        kind: Option<Kind>,
+    ) -> u32 {
+        self.attach(&mut accessor, element, bytes, kind);
+        self.json.member("accessors").push(accessor)
+    }
+
     /// Overwrites an accessor with as many elements or fewer, if nothing else would notice.
     pub(super) fn overwrite(&mut self, index: usize, element: Element, bytes: &[u8]) -> bool {
         let (document, store) = (self.document, &self.document.store);
@@ -146,7 +159,8 @@ impl<'a> Draft<'a> {
         };
         let exclusive =
             self.exclusive.get_or_insert_with(|| sharing::exclusive_accessors(document));
-        if !exclusive.contains(&index) || Element::of(accessor) != Some(element) {
+        let fits = bytes.len() / element.size() <= accessor.count.0;
+        if !fits || !exclusive.contains(&index) || Element::of(accessor) != Some(element) {
             return false;
         }
         let Some(buffer) = self.writable(view.plain.buffer.0) else { return false };
@@ -180,13 +194,21 @@ impl<'a> Draft<'a> {
                     let digest = hex(&Sha256::digest(&bytes)[..DIGEST_BYTES]);
                     let name = format!("{stem}.{OWN_MARK}{digest}.bin");
                     json.set("uri", Json::string(&uri::encode_name(&name)));
-                    patch.files.push((name, bytes));
+                    patch.files.push((name, bytes.into()));
                 }
             }
         }
         patch.splices = self.json.splices(self.document.container.text_bytes());
         patch
     }
+}
+
+/// An accessor that so far has only its type.
+pub fn vectors<'a>(rows: usize) -> Json<'a> {
+    let mut accessor = Json::object();
+    let shape = if rows == 1 { "SCALAR".into() } else { format!("VEC{rows}") };
+    accessor.set("type", Json::string(&shape));
+    accessor
 }
 
 fn scatter(target: &mut [u8], stride: usize, packed: &[u8], size: usize) {

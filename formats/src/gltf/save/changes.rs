@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 
 use levelwright_world::{LevelId, Object, ObjectId, Place, World};
 
-use crate::gltf::{Set, store::Reader};
+use crate::{
+    gltf::{Set, store::Reader},
+    snapshot::{homes, is_same_object},
+};
 
 /// A world compared with its files.
 pub struct Changes<'a> {
@@ -27,10 +30,6 @@ pub struct LevelChanges<'a> {
     pub(super) arrived: Vec<(ObjectId, &'a Object)>,
     /// By parent, or `None` for the top, the objects that did not hang so when they were read.
     pub(super) joined: BTreeMap<Option<ObjectId>, Vec<(ObjectId, &'a Object)>>,
-    /// Whether it holds something that was read from another level.
-    pub gains: bool,
-    /// Whether another level holds something that was read from it.
-    pub gives: bool,
 }
 
 impl LevelChanges<'_> {
@@ -41,15 +40,10 @@ impl LevelChanges<'_> {
 
 impl<'a> Changes<'a> {
     pub fn new(set: &'a Set, world: &'a World) -> Self {
-        let mut homes = vec![None; world.next_object_id().0 as usize];
-        for root in world.roots() {
-            let level = world.level_of(root).map(|(level, _)| level);
-            world.subtree(root).for_each(|id| homes[id.0 as usize] = level);
-        }
         let mut changes = Self {
             set,
             world,
-            homes,
+            homes: homes(world),
             levels: set.documents.iter().map(|_| LevelChanges::default()).collect(),
             readers: set.documents.iter().map(|document| document.store.reader()).collect(),
         };
@@ -61,20 +55,17 @@ impl<'a> Changes<'a> {
 
     fn note(&mut self, id: ObjectId, object: &'a Object) {
         let (as_read, home) = (self.set.snapshot.object(id), self.home(id));
-        let source = self.set.origin(id, object).ok().map(|origin| origin.document.level);
+        let source = self.set.origin(id, object).map(|origin| origin.document.level);
         let is_native = as_read.is_some() && source == home;
         if let Some(source) = source.filter(|&source| Some(source) != home) {
-            let source = &mut self.levels[source.0 as usize];
-            source.gives |= home.is_some();
-            source.gone.extend(as_read.map(|as_read| (id, as_read)));
+            self.levels[source.0 as usize].gone.extend(as_read.map(|as_read| (id, as_read)));
         }
         let Some(level) = home.and_then(|home| self.levels.get_mut(home.0 as usize)) else {
             return;
         };
         if !is_native {
             level.arrived.push((id, object));
-            level.gains |= source != home;
-        } else if as_read != Some(object) {
+        } else if as_read.is_some_and(|as_read| !is_same_object(as_read, object)) {
             level.edited.push((id, object));
         }
         if as_read.is_none_or(|as_read| as_read.place != object.place) {

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use levelwright_world::MeshId;
+
 use super::{Draft, Failure};
 use crate::{
     Refusal,
@@ -22,17 +24,24 @@ impl<'a> Draft<'a> {
         &mut self,
         node: &mut Json<'a>,
         source: &'a Document,
+        mesh: Option<MeshId>,
     ) -> Result<(), Failure> {
-        for (key, kind) in Kind::OF_NODE {
-            if let Some(link) = node.get(key) {
-                *link = self.import(source, kind, index_of(kind, link)?)?.into();
-            }
+        if let Some((link, mesh)) = node.get("mesh").zip(mesh) {
+            *link = self.mesh_index(mesh)?.into();
+        }
+        if let Some(link) = node.get("camera") {
+            *link = self.import(source, Kind::Camera, index_of(Kind::Camera, link)?)?.into();
         }
         extension::for_each(node, |name, _| self.declare(name, source));
         Ok(())
     }
 
-    fn import(&mut self, source: &'a Document, kind: Kind, index: u32) -> Result<u32, Failure> {
+    pub(super) fn import(
+        &mut self,
+        source: &'a Document,
+        kind: Kind,
+        index: u32,
+    ) -> Result<u32, Failure> {
         let reader = self.reader(source);
         let print = source.fingerprint(reader, kind, index)?;
         if let Some(&known) = self.resources().get(&print) {
@@ -84,7 +93,7 @@ impl<'a> Draft<'a> {
     }
 
     /// Lists an extension as used, and as required if `source` requires it.
-    fn declare(&mut self, name: &str, source: &Document) {
+    pub(super) fn declare(&mut self, name: &str, source: &Document) {
         let is_required = source.store.required.iter().any(|required| required == name);
         for key in ["extensionsUsed"].into_iter().chain(is_required.then_some("extensionsRequired"))
         {

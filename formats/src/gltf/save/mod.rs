@@ -4,6 +4,7 @@ mod binary;
 mod changes;
 mod import;
 mod instances;
+mod meshes;
 mod nodes;
 mod record;
 mod sharing;
@@ -15,12 +16,12 @@ use std::{
 };
 
 use bytes::Bytes;
-use levelwright_world::LevelId;
+use levelwright_world::{LevelId, MeshId};
 
 pub use self::changes::Changes;
-use super::{Document, resource::Fingerprint, store::Reader, uri};
+use super::{Document, container::Container, resource::Fingerprint, store::Reader, uri};
 use crate::{
-    Refusal, WriteError,
+    Refusal, WriteError, disk,
     json::{
         Json,
         splice::{self, Splice},
@@ -31,16 +32,14 @@ use crate::{
 pub struct Output {
     /// As it was given.
     pub path: PathBuf,
+    /// Without symbolic links.
+    pub resolved: PathBuf,
     /// Where its relative URIs start, resolved.
     pub folder: PathBuf,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Stage {
-    /// Every change except that no node and no instance is taken out of the file.
-    Additions,
-    Whole,
-}
+/// The names and contents of new files beside an output.
+pub type SideFiles = Vec<(String, Bytes)>;
 
 /// The changes to one file.
 #[derive(Default)]
@@ -49,8 +48,7 @@ pub struct Patch {
     pub splices: Vec<Splice>,
     /// The new binary chunk of a .glb file.
     pub chunk: Option<Vec<u8>>,
-    /// The names and contents of new files beside the output.
-    pub files: Vec<(String, Vec<u8>)>,
+    pub files: SideFiles,
 }
 
 /// A document while it is being changed.
@@ -58,10 +56,11 @@ struct Draft<'a> {
     changes: &'a Changes<'a>,
     document: &'a Document,
     output: &'a Output,
-    stage: Stage,
     json: Json<'a>,
     /// By index, the buffers that have been changed or added.
     buffers: BTreeMap<usize, binary::Rewritten<'a>>,
+    /// The index in the output of each mesh that a new node places.
+    meshes: HashMap<MeshId, u32>,
     /// The buffer that takes new data. This and the fields below are found on first use.
     sink: Option<usize>,
     /// The accessors that may be overwritten.
@@ -78,20 +77,24 @@ enum Failure {
 }
 
 impl Changes<'_> {
-    pub fn patch(
+    /// The level's whole file.
+    pub fn render(
         &self,
         level: LevelId,
         output: &Output,
-        stage: Stage,
-    ) -> Result<Patch, WriteError> {
+    ) -> Result<(Bytes, SideFiles), WriteError> {
+        self.set.document(level).patched(self.patch(level, output)?, output)
+    }
+
+    pub fn patch(&self, level: LevelId, output: &Output) -> Result<Patch, WriteError> {
         let document = self.set.document(level);
         let mut draft = Draft {
             changes: self,
             document,
             output,
-            stage,
             json: document.json(),
             buffers: BTreeMap::new(),
+            meshes: HashMap::new(),
             sink: None,
             exclusive: None,
             resources: None,
@@ -115,13 +118,24 @@ impl<'a> Draft<'a> {
 }
 
 impl Document {
-    /// The file after a patch; `None` if its container cannot hold so much.
-    pub fn patched(&self, patch: &Patch) -> Option<Bytes> {
-        if patch.splices.is_empty() && patch.chunk.is_none() {
-            return Some(self.bytes().clone());
+    fn container_for(&self, output: &Output) -> Container {
+        if self.is_blank && !disk::has_extension(&output.path, "gltf") {
+            return Container::blank_binary();
+        }
+        self.container.clone()
+    }
+
+    pub(super) fn patched(
+        &self,
+        patch: Patch,
+        output: &Output,
+    ) -> Result<(Bytes, SideFiles), WriteError> {
+        if patch.splices.is_empty() && patch.chunk.is_none() && !self.is_blank {
+            return Ok((self.container.bytes.clone(), patch.files));
         }
         let text = splice::apply(self.container.text_bytes(), &patch.splices);
-        self.container.with(&text, patch.chunk.as_deref()).map(Bytes::from)
+        let bytes = self.container_for(output).with(&text, patch.chunk.as_deref());
+        Ok((bytes.ok_or_else(|| WriteError::TooLarge(output.path.clone()))?.into(), patch.files))
     }
 
     /// The files that it refers to by relative URIs.

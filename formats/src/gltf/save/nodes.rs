@@ -1,11 +1,23 @@
 //! Writes nodes and the lists that they hang in. No node ever changes its index.
 
-use std::collections::BTreeSet;
+use std::{borrow::Cow, collections::BTreeSet};
 
-use levelwright_world::{Object, ObjectId, Place, Record};
+use levelwright_world::{Flags, Object, ObjectId, Place, Record, Transform};
 
-use super::{Draft, Failure, Stage, record, transform};
-use crate::{WriteError, gltf::Document, json::Json};
+use super::{
+    Draft, Failure,
+    record::{self, Slots},
+    transform,
+};
+use crate::{
+    WriteError,
+    gltf::{
+        Document, EDITOR_ONLY_TAG,
+        extension::VISIBILITY,
+        refusal::{check_record, check_transform},
+    },
+    json::Json,
+};
 
 impl<'a> Draft<'a> {
     pub(super) fn patch_nodes(&mut self) -> Result<(), WriteError> {
@@ -28,8 +40,8 @@ impl<'a> Draft<'a> {
                 self.patch_children(node, parent, document);
             }
         }
-        for &(id, object) in changes.gone.iter().filter(|_| self.stage == Stage::Whole) {
-            let verdict = set.origin(id, object).and_then(|origin| origin.check_removable());
+        for &(id, object) in &changes.gone {
+            let verdict = set.origin(id, object).map_or(Ok(()), |origin| origin.check_removable());
             verdict.map_err(|refusal| self.blame(object, refusal.into()))?;
             // Emptied as well as unlinked, because some importers load nodes that are in no scene.
             if let Some(node) = nodes.at((id.0 - document.first) as usize) {
@@ -53,21 +65,58 @@ impl<'a> Draft<'a> {
     }
 
     fn new_node(&mut self, id: ObjectId, object: &Object) -> Result<Json<'a>, Failure> {
-        let origin = self.changes.set.origin(id, object)?;
-        let mut node = origin.json()?.without_layout();
-        if origin.is_copy {
-            origin.check_copy(object, self.document.level)?;
-            ["children", "camera"].iter().for_each(|key| node.remove(key));
+        let (set, level) = (self.changes.set, self.document.level);
+        let origin = set.origin(id, object);
+        if origin.is_none_or(|origin| origin.is_copy) {
+            set.check_added(self.changes.world, id, object, level)?;
+        }
+        let mut node = match origin {
+            Some(origin) => origin.json()?.without_layout(),
+            None => Json::named(&object.name),
+        };
+        if let Some(origin) = origin.filter(|origin| origin.is_copy) {
+            node.remove("children");
+            if object.mesh.is_some() {
+                node.remove("camera");
+            }
             if object.name != origin.as_read.name {
                 node.set("name", Json::string(&object.name));
             }
         }
+        let is_drawn = object.instances.as_ref().is_none_or(|instances| instances.count() > 0);
+        if let Some(mesh) = object.mesh.filter(|_| origin.is_none() && is_drawn) {
+            self.place_mesh(&mut node, mesh)?;
+        }
         self.patch_node(&mut node, id, object)?;
-        self.patch_children(&mut node, id, origin.document);
-        if origin.document.level != self.document.level {
-            self.import_for(&mut node, origin.document)?;
+        let old_flags = origin.map_or(Flags::empty(), |origin| origin.as_read.flags);
+        self.patch_flags(&mut node, old_flags, object.flags);
+        let source = origin.map_or(self.document, |origin| origin.document);
+        self.patch_children(&mut node, id, source);
+        if source.level != level {
+            self.import_for(&mut node, source, object.mesh)?;
         }
         Ok(node)
+    }
+
+    fn patch_flags(&mut self, node: &mut Json<'a>, old: Flags, new: Flags) {
+        if (old ^ new).contains(Flags::HIDDEN) {
+            let visible = if new.contains(Flags::HIDDEN) { "false" } else { "true" };
+            node.member("extensions").member(VISIBILITY).set("visible", Json::parsed(visible));
+            self.declare(VISIBILITY, self.document);
+        }
+        if (new - old).contains(Flags::EDITOR_ONLY) {
+            record::edit(node, |record| record.set("editorOnly", Json::parsed("true")));
+        } else if (old - new).contains(Flags::EDITOR_ONLY) {
+            let is_tag = |tag: &Json<'_>| tag.as_str().is_some_and(|tag| tag == EDITOR_ONLY_TAG);
+            node.member("extras").retain(|entry| {
+                if !matches!(&*entry.key(), "tag" | "tags") {
+                    return true;
+                }
+                entry.value.retain(|tag| !is_tag(&tag.value));
+                !is_tag(&entry.value)
+            });
+            record::edit(node, |record| record.remove("editorOnly"));
+        }
     }
 
     fn patch_node(
@@ -77,33 +126,42 @@ impl<'a> Draft<'a> {
         new: &Object,
     ) -> Result<(), Failure> {
         let (set, level) = (self.changes.set, self.document.level);
-        let origin = set.origin(id, new)?;
-        let old = origin.as_read;
-        let native = !origin.is_copy && origin.document.level == level;
-        if !native || old.place != new.place {
+        let origin = set.origin(id, new);
+        let old = origin.map(|origin| origin.as_read);
+        let native = origin.is_some_and(|origin| !origin.is_copy && origin.document.level == level);
+        if !native || old.is_some_and(|old| old.place != new.place) {
             set.check_place(self.changes.world, &new.place)?;
-            origin.check_movable_to(level)?;
+            origin.map_or(Ok(()), |origin| origin.check_movable_to(level))?;
         }
-        origin.check_transform(&new.transform)?;
-        transform::patch(node, &old.transform, &new.transform);
+        check_transform(origin, &new.transform)?;
+        transform::patch(
+            node,
+            old.map_or(&Transform::IDENTITY, |old| &old.transform),
+            &new.transform,
+        );
 
-        let keeps_all = native && self.stage == Stage::Additions;
-        let instances = new.instances.as_deref();
-        let thinned = instances.filter(|found| !keeps_all && found.count() < found.slots());
-        if let Some(instances) = instances.filter(|_| !native || old.instances != new.instances) {
-            let slots: Vec<u32> = match thinned {
-                Some(thinned) => thinned.present().collect(),
-                None => (0..instances.slots()).collect(),
-            };
-            self.patch_instances(node, origin, instances, &slots, native)?;
+        let stored = old.and_then(|old| old.instances.as_ref());
+        let present =
+            Vec::from_iter(new.instances.iter().flat_map(|instances| instances.present()));
+        if let Some(instances) =
+            new.instances.as_ref().filter(|&new| !native || stored != Some(new))
+        {
+            self.patch_instances(node, origin, instances, &present, native)?;
         }
 
         let none = Record::default();
-        let [old, new] = [old, new].map(|object| object.record.as_deref().unwrap_or(&none));
-        if old != new {
-            origin.check_record(new.instances.values().chain([&new.seat]))?;
+        let old_record = old.and_then(|old| old.record.as_deref()).unwrap_or(&none);
+        let mut record = Cow::Borrowed(new.record.as_deref().unwrap_or(&none));
+        // Only the record can hold the class of an object that has no source to give it one.
+        if old.is_none() && record.class.is_none() && new.class.is_some() {
+            record.to_mut().class = new.class.clone();
         }
-        record::patch(node, old, new, thinned);
+        if *old_record != *record {
+            check_record(&record)?;
+            origin.map_or(Ok(()), |origin| origin.check_extras())?;
+        }
+        let slots = Slots { stored: stored.map_or(0, |stored| stored.slots()), present: &present };
+        record::patch(node, old_record, &record, slots);
         Ok(())
     }
 
@@ -160,16 +218,14 @@ impl<'a> Draft<'a> {
         joined: impl Iterator<Item = ObjectId>,
     ) {
         let level = self.document.level;
-        let keeps_gone = self.stage == Stage::Additions && source.level == level;
         let mut joined = BTreeSet::from_iter(joined);
         let mut is_shorter = false;
         if let Some(list) = owner.get(key) {
             list.retain(|entry| {
                 let Some(old) = entry.value.as_index() else { return true };
                 let id = ObjectId(source.first + old);
-                let is_here = self.changes.home(id) == Some(level);
-                let keep = if is_here { stays(id) } else { keeps_gone };
-                if keep && is_here {
+                let keep = self.changes.home(id) == Some(level) && stays(id);
+                if keep {
                     joined.remove(&id);
                     if self.index_of(id) != old {
                         entry.value = self.index_of(id).into();

@@ -1,0 +1,76 @@
+//! Levels as text, for an editor that owns the file.
+
+use std::ops::Range;
+
+use levelwright_world::{LevelId, World};
+
+use crate::{
+    Files, WriteError, disk,
+    gltf::{Changes, Output},
+    save::outputs::{self, NewFile},
+};
+
+/// Where a node is in its level's text, in bytes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct NodeSpan {
+    /// From its opening brace to its closing one.
+    pub whole: Range<usize>,
+    /// The string that is its name, with the quotes.
+    pub name: Option<Range<usize>>,
+}
+
+/// For each changed level, ascending and disjoint ranges of [`Files::text`] with their new text.
+pub type TextEdits = Vec<(LevelId, Vec<(Range<usize>, String)>)>;
+
+impl Files {
+    /// The text of a .gltf level exactly as it was given or read, with any byte order mark. Saving
+    /// does not change it. `None` for a .glb file, and for a level that began empty.
+    pub fn text(&self, level: LevelId) -> Option<&str> {
+        self.set.document(level).text()
+    }
+
+    /// Where each node is in [`Files::text`], by index; nothing if there is no text.
+    pub fn spans(&self, level: LevelId) -> Vec<NodeSpan> {
+        self.set.document(level).spans()
+    }
+
+    /// The smallest replacements that turn the levels' texts into what saving in place would write.
+    /// `None` if a changed level has no text, or needs a buffer file that is not on disk.
+    pub fn text_edits(&self, world: &World) -> Result<Option<TextEdits>, WriteError> {
+        let planned = self.plan_text_edits(world)?;
+        Ok(planned.filter(|(_, buffers)| buffers.is_empty()).map(|(edits, _)| edits))
+    }
+
+    /// [`Files::text_edits`], after writing the buffer files that they need. No level is written.
+    pub fn stage_text_edits(&self, world: &World) -> Result<Option<TextEdits>, WriteError> {
+        let Some((edits, buffers)) = self.plan_text_edits(world)? else { return Ok(None) };
+        for buffer in buffers {
+            buffer.write()?;
+        }
+        Ok(Some(edits))
+    }
+
+    fn plan_text_edits(
+        &self,
+        world: &World,
+    ) -> Result<Option<(TextEdits, Vec<NewFile>)>, WriteError> {
+        let changes = Changes::new(&self.set, world);
+        let (mut edits, mut buffers) = (Vec::new(), Vec::new());
+        for (document, path) in self.set.documents().iter().zip(&self.paths) {
+            let level = document.level;
+            if changes.of(level).is_empty() {
+                continue;
+            }
+            if document.text().is_none() {
+                return Ok(None);
+            }
+            let resolved = disk::resolve(path).map_err(WriteError::at(path))?;
+            let output = Output { path: path.clone(), resolved, folder: document.folder.clone() };
+            let patch = changes.patch(level, &output)?;
+            edits.push((level, document.text_edits(&patch.splices)));
+            buffers.extend(outputs::beside(&self.set, &output, patch.files)?);
+        }
+        edits.retain(|(_, edits)| !edits.is_empty());
+        Ok(Some((edits, outputs::missing(buffers.iter())?)))
+    }
+}
