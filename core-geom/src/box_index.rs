@@ -35,20 +35,28 @@ impl BoxIndex {
 
     /// Replaces some boxes, or adds them under new numbers. Name each at most once.
     pub fn update(&mut self, changes: impl IntoIterator<Item = (u32, Bounds)>) {
-        let (mut stale, mut added) = (Vec::new(), Vec::new());
+        let (mut stale, mut added, mut are_near) = (Vec::new(), Vec::new(), true);
         for (item, bounds) in changes {
             if self.boxes.len() <= item as usize {
                 self.boxes.resize(item as usize + 1, Aabb::EMPTY);
             }
             let new = padded(self.origin, &bounds);
             let old = core::mem::replace(&mut self.boxes[item as usize], new);
+            if old == new {
+                continue;
+            }
+            are_near &= !old.is_empty()
+                && !new.is_empty()
+                && old.grown((old.max - old.min).min_element()).overlaps(&new);
             stale.extend([old, new].into_iter().filter(|side| !side.is_empty()));
             if old.is_empty() && !new.is_empty() {
                 added.push(item);
             }
         }
-        if !stale.is_empty() {
-            self.tree.update(&stale, added, &self.boxes);
+        match stale.as_slice() {
+            [] => {}
+            stale if are_near => self.tree.refit(stale, &self.boxes),
+            stale => self.tree.update(stale, added, &self.boxes),
         }
     }
 

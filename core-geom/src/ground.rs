@@ -52,6 +52,12 @@ pub struct Ground<S> {
     index: BoxIndex,
 }
 
+impl<S> Default for Ground<S> {
+    fn default() -> Self {
+        Self { surfaces: Vec::new(), placed: Vec::new(), index: BoxIndex::default() }
+    }
+}
+
 impl<S: Surface> Ground<S> {
     /// Placements keep their indices. One that names no surface, or is not finite, is never hit.
     pub fn new(surfaces: Vec<S>, placements: &[Placement]) -> Self {
@@ -81,20 +87,14 @@ impl<S: Surface> Ground<S> {
         self.index.bounds()
     }
 
+    /// Round one placement.
+    pub fn bounds_of(&self, placement: u32) -> Bounds {
+        self.index.get(placement)
+    }
+
     /// The surfaces, by index.
     pub fn surfaces(&self) -> &[S] {
         &self.surfaces
-    }
-
-    /// The index of the surface that a placement uses.
-    pub fn surface_of(&self, placement: u32) -> Option<u32> {
-        self.placed.get(placement as usize).and_then(Placed::surface)
-    }
-
-    /// Adds a surface for later placements, and returns its index.
-    pub fn add_surface(&mut self, surface: S) -> u32 {
-        self.surfaces.push(surface);
-        self.surfaces.len() as u32 - 1
     }
 
     /// Moves, adds or (given `None`) removes placements. Only their part of the index is rebuilt.

@@ -69,18 +69,45 @@ impl<P: AsRef<[Vec3]>, T: AsRef<[[u32; 3]]>> TriangleMesh<P, T> {
         self.triangles.as_ref()
     }
 
-    /// Lets `change` move vertices that lie within `stale`, and indexes that part again.
-    pub fn move_vertices(&mut self, stale: &Bounds, change: impl FnOnce(&mut P)) {
+    /// Lets `change` move the listed vertices, and indexes their surroundings again.
+    pub fn move_vertices(&mut self, vertices: &[u32], change: impl FnOnce(&mut P)) {
+        let stale = self.vertex_boxes(vertices);
         change(&mut self.positions);
         let view = View::new(self.positions.as_ref(), self.triangles.as_ref(), self.frame);
-        let stale = [Aabb::about(self.frame.origin.as_dvec3(), stale)];
-        self.tree.visit_boxes(&stale, |_, found| self.patches.refit(&view, found.item));
-        self.tree.update(&stale, Vec::new(), &self.patches.bounds);
+        let mut patches = Vec::new();
+        self.tree.visit_boxes(&stale, |_, found| patches.push(found.item));
+        patches.sort_unstable();
+        patches.dedup();
+        patches.into_iter().for_each(|patch| self.patches.refit(&view, patch));
+        self.tree.refit(&stale, &self.patches.bounds);
         if slack(self.tree.bounds()) > 2.0 * self.frame.slack {
             self.frame.slack = slack(self.tree.bounds());
             self.patches = Patches::new(&self.view());
             self.tree = Tree::new(&self.patches.bounds);
         }
+    }
+
+    /// Round the triangles that use each of `vertices`, and perhaps a few that only touch it.
+    /// Measured from [`Surface::origin`].
+    pub fn surroundings(&self, vertices: &[u32]) -> Vec<Aabb> {
+        let points = self.vertex_boxes(vertices);
+        let mut around = points.clone();
+        cast::triangles_in(
+            &self.view(),
+            &self.patches,
+            &self.tree,
+            &points,
+            &mut |vertex, _, corners| {
+                around[vertex] =
+                    around[vertex].union(Aabb::of_triangle(corners).grown(self.frame.slack));
+            },
+        );
+        around
+    }
+
+    fn vertex_boxes(&self, vertices: &[u32]) -> Vec<Aabb> {
+        let view = self.view();
+        vertices.iter().map(|&vertex| Aabb::at(view.vertex(vertex) - view.frame.origin)).collect()
     }
 
     fn view(&self) -> View<'_> {

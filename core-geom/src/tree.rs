@@ -17,12 +17,15 @@ use crate::{Aabb, Keyed, PlaceOrder, SortScratch, for_each_cluster, parallel};
 pub const BATCH: usize = 64;
 pub(crate) const LANES: usize = 8;
 const PART_ITEMS: usize = 2048;
+/// Stretching is cheaper than rebuilding, but little by little it makes a part slow.
+const MOST_REFITS: u32 = 64;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Tree {
     /// Its items are indices into `parts`.
     top: Part,
     parts: Vec<Part>,
+    part_bounds: Vec<Aabb>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -30,6 +33,8 @@ struct Part {
     /// The root is last.
     nodes: Vec<Node>,
     item_count: usize,
+    /// How often it has been stretched since it was built.
+    refits: u32,
 }
 
 #[derive(Clone, Debug)]
@@ -43,8 +48,9 @@ struct Node {
 
 impl Node {
     const ITEM: u32 = 1 << 31;
+    const NO_CHILD: u32 = Self::ITEM - 1;
     const EMPTY: Self = Self {
-        children: [0; LANES],
+        children: [Self::NO_CHILD; LANES],
         min: [[f32::INFINITY; LANES]; 3],
         max: [[f32::NEG_INFINITY; LANES]; 3],
     };
@@ -53,12 +59,37 @@ impl Node {
         let corner = |rows: &[[f32; LANES]; 3]| Vec3A::from_array(rows.map(|row| row[lane]));
         Aabb { min: corner(&self.min), max: corner(&self.max) }
     }
+
+    #[inline]
+    fn set_lane_bounds(&mut self, lane: usize, bounds: Aabb) {
+        for axis in 0..3 {
+            (self.min[axis][lane], self.max[axis][lane]) = (bounds.min[axis], bounds.max[axis]);
+        }
+    }
+
+    fn bounds(&self) -> Aabb {
+        (0..LANES).map(|lane| self.lane_bounds(lane)).collect()
+    }
 }
 
 impl Part {
     fn bounds(&self) -> Aabb {
-        let root = self.nodes.last().unwrap_or(&Node::EMPTY);
-        (0..LANES).map(|lane| root.lane_bounds(lane)).collect()
+        self.nodes.last().map_or(Aabb::EMPTY, Node::bounds)
+    }
+
+    /// Takes in the items' new boxes without changing which node holds which.
+    fn refit(&mut self, boxes: &[Aabb]) {
+        self.refits += 1;
+        for index in 0..self.nodes.len() {
+            for (lane, child) in self.nodes[index].children.into_iter().enumerate() {
+                let bounds = match child {
+                    Node::NO_CHILD => break,
+                    item @ Node::ITEM.. => boxes[(item & !Node::ITEM) as usize],
+                    node => self.nodes[node as usize].bounds(),
+                };
+                self.nodes[index].set_lane_bounds(lane, bounds);
+            }
+        }
     }
 
     fn items(&self) -> impl Iterator<Item = u32> {
@@ -79,6 +110,23 @@ impl Tree {
         self.top.bounds()
     }
 
+    /// Takes in the new box of every item that met a `stale` box. None may have moved far, or
+    /// become empty.
+    pub fn refit(&mut self, stale: &[Aabb], boxes: &[Aabb]) {
+        let mut parts = Vec::new();
+        self.visit_boxes(stale, |_, found| parts.push(found.part));
+        parts.sort_unstable();
+        parts.dedup();
+        if parts.iter().any(|&part| self.parts[part].refits >= MOST_REFITS) {
+            return self.update(stale, Vec::new(), boxes);
+        }
+        for part in parts {
+            self.parts[part].refit(boxes);
+            self.part_bounds[part] = self.parts[part].bounds();
+        }
+        self.top.refit(&self.part_bounds);
+    }
+
     /// Takes in `added`, which were empty, and the new box of every item that met a `stale` box.
     pub fn update(&mut self, stale: &[Aabb], added: Vec<u32>, boxes: &[Aabb]) {
         let mut is_stale = alloc::vec![false; self.parts.len()];
@@ -96,9 +144,10 @@ impl Tree {
         loose.retain(|&item| !boxes[item as usize].is_empty());
         self.add_parts(&loose, boxes);
 
-        let boxes: Vec<Aabb> = self.parts.iter().map(Part::bounds).collect();
-        let mut entries: Vec<_> = (0..boxes.len() as u32).map(|part| Keyed::new(0, part)).collect();
-        self.top = build::part(&mut entries, &boxes, &mut Vec::new());
+        self.part_bounds = self.parts.iter().map(Part::bounds).collect();
+        let mut entries: Vec<_> =
+            (0..self.parts.len() as u32).map(|part| Keyed::new(0, part)).collect();
+        self.top = build::part(&mut entries, &self.part_bounds, &mut Vec::new());
     }
 
     fn add_parts(&mut self, items: &[u32], boxes: &[Aabb]) {

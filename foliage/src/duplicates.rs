@@ -7,7 +7,8 @@ use levelwright_geom::parallel;
 
 use crate::{Plant, Plants};
 
-const SAME_PLACE_M: f64 = 0.001;
+/// Copies are at most this far apart along each axis, in metres.
+pub const SAME_PLACE_M: f64 = 0.001;
 const SAME_AXES: f32 = 0.001;
 const CELL_M: f64 = 0.25;
 /// Among more unlike plants on one spot than this, a copy of a later one goes unseen.
@@ -23,7 +24,7 @@ pub struct Copy {
 }
 
 /// Whether two plants draw the same thing, to within a millimetre. Crossed cards are not copies.
-pub fn are_copies(a: &Plant<'_>, b: &Plant<'_>, metre: f32) -> bool {
+fn are_copies(a: &Plant<'_>, b: &Plant<'_>, metre: f32) -> bool {
     let same_axis = |a: Vec3A, b: Vec3A| {
         a.distance_squared(b) <= SAME_AXES * SAME_AXES * a.length_squared().min(b.length_squared())
     };

@@ -20,7 +20,7 @@ const HEADROOM: f32 = 1.25;
 
 /// A flat 5 cm would miss half the faults of a level that is modelled small.
 #[inline]
-fn tolerance<S>(site: &Site<'_, S>, plant: &Plant<'_>, size: f32) -> f32 {
+pub(crate) fn tolerance<S>(site: &Site<'_, S>, plant: &Plant<'_>, size: f32) -> f32 {
     match plant.species.tolerance_m {
         Some(metres) => metres * site.metre,
         None => {

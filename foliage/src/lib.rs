@@ -30,6 +30,7 @@ extern crate alloc;
 mod check;
 mod column;
 mod duplicates;
+mod follow;
 mod foot;
 mod habit;
 mod judge;
@@ -44,7 +45,7 @@ mod site;
 mod touch;
 
 pub use check::{Cancelled, Fault, Verdicts, check, check_some};
-pub use duplicates::{Copy, are_copies, duplicates};
+pub use duplicates::{Copy, SAME_PLACE_M, duplicates};
 pub use habit::{Habit, habit};
 pub use judge::{Contact, Footing, Judge};
 pub use plant::{Anchor, Plant, Plants, Species, Stance};

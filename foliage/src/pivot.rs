@@ -20,7 +20,7 @@ pub(crate) fn own_metre<S>(site: &Site<'_, S>, plant: &Plant<'_>) -> f32 {
 }
 
 #[inline]
-fn tolerance<S>(site: &Site<'_, S>, plant: &Plant<'_>) -> f32 {
+pub(crate) fn tolerance<S>(site: &Site<'_, S>, plant: &Plant<'_>) -> f32 {
     plant.species.tolerance_m.unwrap_or(CONTACT_GAP_M) * own_metre(site, plant)
 }
 

@@ -13,6 +13,7 @@ mod save;
 mod snapshot;
 mod text;
 
+pub use disk::Confinement;
 pub use error::{ReadError, Refusal, WriteError};
 pub use files::Files;
 pub use open::OpenOptions;

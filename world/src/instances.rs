@@ -1,6 +1,6 @@
-use glam::{DAffine3, DMat3, DQuat, Mat3A, Quat, Vec3, Vec3A};
+use glam::{DAffine3, DQuat, Mat3A, Quat, Vec3, Vec3A};
 
-use crate::{Column, Shared};
+use crate::{Column, Shared, Transform};
 
 /// One instance's transform relative to its object, as files store it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,9 +21,28 @@ impl Instance {
     /// The transform as a matrix.
     #[inline]
     pub fn to_affine(&self) -> DAffine3 {
+        self.to_transform().to_affine()
+    }
+
+    /// The nearest to `transform`; `None` if that is sheared.
+    pub fn from_transform(transform: &Transform) -> Option<Self> {
+        let (scale, rotation, translation) = transform.decomposed()?.parts();
+        Some(Self {
+            translation: translation.as_vec3(),
+            rotation: rotation.to_array().map(|part| part as f32),
+            scale: scale.as_vec3(),
+        })
+    }
+
+    /// The same in double precision.
+    #[inline]
+    pub fn to_transform(&self) -> Transform {
         let rotation = DQuat::from_array(self.rotation.map(f64::from));
-        let axes: DMat3 = crate::transform::scaled_axes(rotation, self.scale.as_dvec3());
-        DAffine3::from_mat3_translation(axes, self.translation.as_dvec3())
+        Transform::Trs {
+            translation: self.translation.as_dvec3(),
+            rotation,
+            scale: self.scale.as_dvec3(),
+        }
     }
 
     /// Its rotation and scale as a matrix, in single precision.

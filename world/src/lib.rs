@@ -4,6 +4,7 @@
 //!
 //! Invariant: no files, protocol or rules here.
 
+mod atlas;
 mod chunks;
 mod class;
 mod edit;
@@ -17,6 +18,7 @@ mod shared;
 mod transform;
 mod world;
 
+pub use atlas::Atlas;
 pub use chunks::Column;
 pub use class::{Class, ClassError, Classes, Properties};
 pub use edit::{Applied, Edit, EditError};

@@ -25,7 +25,27 @@ impl Transform {
         Self::Trs { translation, rotation: DQuat::IDENTITY, scale: DVec3::ONE }
     }
 
+    /// Its scale, rotation and translation. Those of a matrix leave out any shear.
+    pub fn parts(&self) -> (DVec3, DQuat, DVec3) {
+        match *self {
+            Self::Trs { translation, rotation, scale } => (scale, rotation, translation),
+            Self::Matrix(matrix) => matrix.to_scale_rotation_translation(),
+        }
+    }
+
+    /// The same as a translation, rotation and scale; `None` if it is sheared.
+    pub fn decomposed(&self) -> Option<Self> {
+        let (scale, rotation, translation) = self.parts();
+        let parts = Self::Trs { translation, rotation, scale };
+        parts
+            .to_affine()
+            .matrix3
+            .abs_diff_eq(self.to_affine().matrix3, 1e-4 * scale.abs().max_element())
+            .then_some(parts)
+    }
+
     /// The transform as a matrix.
+    #[inline]
     pub fn to_affine(&self) -> DAffine3 {
         match *self {
             Self::Trs { translation, rotation, scale } => {
@@ -38,7 +58,7 @@ impl Transform {
 
 /// Dividing by the squared length normalises without a square root; a zero quaternion is no turn.
 #[inline]
-pub(crate) fn scaled_axes(rotation: DQuat, scale: DVec3) -> DMat3 {
+fn scaled_axes(rotation: DQuat, scale: DVec3) -> DMat3 {
     let [x, y, z, w] = rotation.to_array();
     let k = 2.0 / (x * x + y * y + z * z + w * w).max(1e-100);
     let (kx, ky, kz) = (k * x, k * y, k * z);

@@ -175,6 +175,16 @@ impl World {
         self.object(id).is_some() && self.lineage(id).all(|(id, _)| !self.is_removed(id))
     }
 
+    /// Whether the object is present and, for an instance, that instance too.
+    pub fn holds(&self, target: Target) -> bool {
+        let has_slot = |slot| {
+            self.object(target.object)
+                .and_then(|object| object.instances.as_ref())
+                .is_some_and(|all| all.is_present(slot))
+        };
+        self.is_present(target.object) && target.slot.is_none_or(has_slot)
+    }
+
     fn is_removed(&self, id: ObjectId) -> bool {
         self.nodes.get(id.0).is_none_or(|node| node.removed)
     }
@@ -183,6 +193,13 @@ impl World {
     pub fn roots(&self) -> impl Iterator<Item = ObjectId> + '_ {
         let nodes = (0..).map(ObjectId).zip(self.nodes.iter());
         nodes.filter(|(_, node)| !node.removed && node.object.parent().is_none()).map(|(id, _)| id)
+    }
+
+    /// Every present object that some scene shows, each parent before its children.
+    pub fn placed(&self) -> impl Iterator<Item = ObjectId> + '_ {
+        let is_shown =
+            |&root: &ObjectId| self.level_of(root).is_some_and(|(_, scenes)| !scenes.is_empty());
+        self.roots().filter(is_shown).flat_map(|root| self.subtree(root))
     }
 
     /// The object's children that have not been removed, ascending.

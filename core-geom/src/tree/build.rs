@@ -10,7 +10,7 @@ use crate::{
 pub(super) fn part(entries: &mut [Keyed], boxes: &[Aabb], nodes: &mut Vec<Node>) -> Part {
     nodes.clear();
     add_node(entries, boxes, nodes);
-    Part { nodes: nodes.clone(), item_count: entries.len() }
+    Part { nodes: nodes.clone(), item_count: entries.len(), refits: 0 }
 }
 
 /// Adds the node for `entries` after its descendants, and returns its bounds.
@@ -26,9 +26,7 @@ fn add_node(entries: &mut [Keyed], boxes: &[Aabb], nodes: &mut Vec<Node>) -> Aab
                 (nodes.len() as u32 - 1, bounds)
             }
         };
-        for axis in 0..3 {
-            (node.min[axis][lane], node.max[axis][lane]) = (bounds.min[axis], bounds.max[axis]);
-        }
+        node.set_lane_bounds(lane, bounds);
         all = all.union(bounds);
     }
     nodes.push(node);

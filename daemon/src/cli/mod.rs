@@ -14,7 +14,9 @@ use std::{
 use args::{Command, Format, Levels};
 use clap::Parser;
 
-use crate::ops::{self, CheckParams, FixParams, FixReport, Report, Rule, Session};
+use crate::ops::{
+    self, Access, CheckParams, FixParams, FixReport, Report, Rule, SaveParams, Session,
+};
 
 const FINDINGS_REMAIN: u8 = 1;
 const COULD_NOT_DO_THE_JOB: u8 = 2;
@@ -69,8 +71,8 @@ fn for_each_world(
     let mut failures = 0;
     for (index, plan) in plans.iter().enumerate() {
         let bar = progress::Bar::new();
-        let outcome =
-            Session::open(plan, &levels.options).and_then(|session| job(index, session, &bar));
+        let outcome = Session::open(plan, &levels.options, &Access::default(), Vec::new())
+            .and_then(|session| job(index, session, &bar));
         drop(bar);
         match outcome {
             Ok(()) => {}
@@ -85,7 +87,8 @@ fn for_each_world(
 }
 
 fn check(levels: &Levels, params: &CheckParams) -> Result<bool, Failure> {
-    let (plans, mut report) = (ops::plan_worlds(&levels.paths, levels.world)?, Report::default());
+    let (plans, mut report) =
+        (ops::plan_worlds(&levels.paths, levels.world, &Access::default())?, Report::default());
     let failures = for_each_world(levels, &plans, |index, mut session, bar| {
         report.append(session.check(params, bar)?);
         if index + 1 == plans.len() {
@@ -111,7 +114,7 @@ fn fix(
     destination: &args::Destination,
     params: &FixParams,
 ) -> Result<bool, Failure> {
-    let plans = ops::plan_worlds(&levels.paths, levels.world)?;
+    let plans = ops::plan_worlds(&levels.paths, levels.world, &Access::default())?;
     let outputs = outputs::plan(&plans, destination)?;
     let (mut report, mut sessions) = (FixReport::default(), Vec::new());
     let failures = for_each_world(levels, &plans, |index, mut session, bar| {
@@ -129,7 +132,11 @@ fn fix(
     let mut written = Vec::new();
     if let Some(outputs) = &outputs {
         for (index, session) in &sessions {
-            written.extend(session.save(&outputs[*index])?);
+            written.extend(
+                session
+                    .save(&SaveParams { paths: outputs[*index].clone() }, &Access::default())?
+                    .written,
+            );
         }
     }
     print(|out| match levels.format {

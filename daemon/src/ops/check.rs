@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use levelwright_foliage::{Fault, Plants};
 use levelwright_geom::parallel;
-use levelwright_world::World;
+use levelwright_world::{Target, World};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -12,12 +12,12 @@ use super::{
     Error, Finding, Progress, Rule, Selection, Session, Severity,
     finding::{self, Detail, Subject},
     selection::Filter,
-    survey::Stage,
+    survey::{Judged, Stage},
 };
 
 /// What to check.
 #[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize, JsonSchema)]
-#[serde(default, rename_all = "camelCase")]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct CheckParams {
     /// Which findings to report; all by default.
     #[command(flatten)]
@@ -27,7 +27,7 @@ pub struct CheckParams {
 /// What is wrong with a world.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
 pub struct Report {
-    /// In the order of the objects in their levels.
+    /// By object, instance and rule.
     pub findings: Vec<Finding>,
     /// Counts, and what was taken for foliage.
     pub summary: Summary,
@@ -114,14 +114,36 @@ impl Session {
         admits: impl Fn(&World, &Finding) -> bool,
         progress: &dyn Progress,
     ) -> Result<Report, Error> {
-        let stages = self.stages(progress)?;
-        let mut findings = Vec::new();
-        stages.iter().for_each(|stage| add_findings(&self.world, stage, &mut findings));
-        if !filter.is_everything() || self.named_levels as usize != self.world.levels().len() {
-            findings.retain(|finding| {
-                self.is_named(finding.subject.level) && admits(&self.world, finding)
+        let (stages, named) = (self.stages(progress)?, self.named_levels);
+        let is_wanted = |world: &World, finding: &Finding| {
+            finding.subject.level.0 < named && (filter.is_everything() || admits(world, finding))
+        };
+        let is_named = |world: &World, target: &Target| {
+            world.level_of(target.object).is_some_and(|(level, _)| level.0 < named)
+        };
+        let (findings, unjudged): (Vec<Finding>, _) = if let Some(live) = &self.live {
+            let wanted = live.board.iter().filter(|finding| is_wanted(&self.world, finding));
+            let unjudged = live.stages.iter().flat_map(|stage| stage.unjudged.iter());
+            (
+                wanted.map(|finding| finding.indexed_in(&self.world)).collect(),
+                unjudged.filter(|target| is_named(&self.world, target)).count(),
+            )
+        } else {
+            let (judged, world) = (self.judged(progress)?, &self.world);
+            let mut findings =
+                Vec::with_capacity(judged.iter().map(|judged| judged.verdicts.faults.len()).sum());
+            findings.extend(
+                judged
+                    .iter()
+                    .flat_map(|judged| findings_of(world, judged))
+                    .filter(|finding| is_wanted(world, finding)),
+            );
+            findings.sort_by_key(|finding| (finding.target(), finding.rule));
+            let unjudged = judged.iter().flat_map(|Judged { stage, verdicts, .. }| {
+                verdicts.unjudged.iter().map(|&plant| stage.flora.stand_of(plant).target(plant))
             });
-        }
+            (findings, unjudged.filter(|target| is_named(world, target)).count())
+        };
         let objects = filter.globs.usage().map(|(glob, matched)| ("object", glob, matched));
         let patterns = self
             .settings
@@ -129,14 +151,14 @@ impl Session {
             .chain(objects)
             .map(|(setting, glob, matched)| ((setting, glob.into()), matched));
         Ok(Report {
-            summary: self.summary(&stages, &findings),
+            summary: self.summary(&stages, &findings, unjudged),
             findings,
             patterns: patterns.collect(),
         })
     }
 
-    fn summary(&self, stages: &[Stage], findings: &[Finding]) -> Summary {
-        let (mut species, mut unjudged) = (Vec::new(), 0);
+    fn summary(&self, stages: &[Arc<Stage>], findings: &[Finding], unjudged: usize) -> Summary {
+        let mut species = Vec::new();
         for stage in stages {
             let is_named =
                 |sub_level: u32| self.is_named(stage.sub_levels[sub_level as usize].level);
@@ -150,12 +172,6 @@ impl Session {
                 count,
                 guessed: variety.is_guessed,
             }));
-            unjudged += stage
-                .verdicts
-                .unjudged
-                .iter()
-                .filter(|&&plant| is_named(stage.flora.stand_of(plant).sub_level))
-                .count();
         }
         let foliage = species.iter().map(|species| species.count).sum();
         let names: Vec<&str> = self.world.levels()[..self.named_levels as usize]
@@ -204,8 +220,11 @@ fn totalled(species: impl IntoIterator<Item = SpeciesCount>) -> Vec<SpeciesCount
     species
 }
 
-fn add_findings(world: &World, stage: &Stage, findings: &mut Vec<Finding>) {
-    findings.extend(stage.unread.iter().map(|(id, reason)| Finding {
+pub(super) fn findings_of<'a>(
+    world: &'a World,
+    Judged { stage, verdicts, copies }: &'a Judged,
+) -> impl Iterator<Item = Finding> + 'a {
+    let unread = stage.unread.iter().map(|(id, reason)| Finding {
         rule: Rule::Unread,
         severity: Severity::Error,
         subject: Arc::new(Subject::new(world, *id, "".into(), stage.metre)),
@@ -214,17 +233,16 @@ fn add_findings(world: &World, stage: &Stage, findings: &mut Vec<Finding>) {
         distance: None,
         detail: Detail::Text(reason.clone()),
         unfixed: None,
-    }));
-    let faults = &stage.verdicts.faults;
-    findings.reserve(faults.len());
-    let parts = parallel::map_ranges(faults.len(), 4096, |part| {
-        let mut writer = Writer::new(world, stage);
-        faults[part].iter().map(|fault| writer.fault(fault)).collect::<Vec<_>>()
     });
-    findings.extend(parts.into_iter().flatten());
+    let faults = parallel::map_ranges(verdicts.faults.len(), 4096, |part| {
+        let mut writer = Writer::new(world, stage);
+        verdicts.faults[part].iter().map(|fault| writer.fault(fault)).collect::<Vec<_>>()
+    });
     let mut writer = Writer::new(world, stage);
-    let stacks = stage.copies.chunk_by(|a, b| a.original == b.original);
-    findings.extend(stacks.map(|stack| writer.stack(stack[0].original, stack.len() as u32)));
+    let stacks = copies
+        .chunk_by(|a, b| a.original == b.original)
+        .map(move |stack| writer.stack(stack[0].original, stack.len() as u32));
+    unread.chain(faults.into_iter().flatten()).chain(stacks)
 }
 
 /// Makes findings. Those on one stand share their names, so it is fastest with plants in order.

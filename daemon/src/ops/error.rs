@@ -49,6 +49,38 @@ pub enum Error {
     /// The world places more than [`Session::MOST_PLACED`](super::Session::MOST_PLACED) meshes.
     #[error("the world places more than {} meshes", super::Session::MOST_PLACED)]
     TooLarge,
+    /// The caller's idea of the world is out of date.
+    #[error("the world is at revision {current}, not {expected}")]
+    Stale {
+        /// The revision that the caller gave.
+        expected: u64,
+        /// The world's.
+        current: u64,
+    },
+    /// A path leads outside the folders of the [`Access`](super::Access).
+    #[error("{} is outside the folders that were given", .0.display())]
+    Forbidden(PathBuf),
+    /// A file of bulk data could not be read.
+    #[error("{}: {}", .0.display(), .1)]
+    Data(PathBuf, std::io::Error),
+    /// A level cannot take an edit.
+    #[error(transparent)]
+    Refused(#[from] super::Objection),
+    /// One edit of a transaction failed, so none was made.
+    #[error("edit {0}: {1}")]
+    InEdit(usize, Box<Error>),
+    /// A class could not be declared.
+    #[error(transparent)]
+    Class(#[from] levelwright_world::ClassError),
+    /// The history has no step in that direction.
+    #[error("there is nothing to {0}")]
+    NoStep(&'static str),
+    /// The world to keep is no preview of this one.
+    #[error("that world is not a preview of this one")]
+    NotAPreview,
+    /// A preview has no files of its own.
+    #[error("a preview cannot be saved; keep it first")]
+    SavingPreview,
     /// A parameter makes no sense.
     #[error("{0}")]
     Invalid(String),

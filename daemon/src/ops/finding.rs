@@ -131,15 +131,17 @@ impl fmt::Display for Id {
 }
 
 impl std::str::FromStr for Id {
-    type Err = std::num::ParseIntError;
+    type Err = super::Error;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let (object, slot) =
             text.split_once(':').map_or((text, None), |(object, slot)| (object, Some(slot)));
-        Ok(Self(Target {
-            object: ObjectId(object.parse()?),
-            slot: slot.map(str::parse).transpose()?,
-        }))
+        let target = object.parse().and_then(|object| {
+            Ok(Target { object: ObjectId(object), slot: slot.map(str::parse).transpose()? })
+        });
+        target.map(Self).map_err(|_| {
+            super::Error::Invalid(format!("{text:?} is not an id, such as \"12\" or \"12:7\""))
+        })
     }
 }
 
@@ -147,6 +149,17 @@ impl Finding {
     /// The object or instance.
     pub fn target(&self) -> Target {
         Target { object: self.subject.id, slot: self.instance.map(|(slot, _)| slot) }
+    }
+
+    /// With its instance's index as it is in `world`.
+    pub(super) fn indexed_in(&self, world: &World) -> Self {
+        let instances =
+            self.instance.and_then(|_| world.object(self.subject.id)?.instances.as_ref());
+        let instance = self
+            .instance
+            .zip(instances)
+            .map(|((slot, _), instances)| (slot, instances.index_of(slot)));
+        Self { instance, ..self.clone() }
     }
 
     /// The lasting id of the object or instance, as text.

@@ -1,28 +1,42 @@
 //! Each operation, written once. Nothing here knows of a terminal or a protocol.
 
+mod access;
 mod check;
+mod classes;
 mod config;
+mod edit;
 mod error;
 mod finding;
 mod fix;
 mod globs;
+mod live;
 mod plants;
 mod progress;
 mod project;
+mod query;
 mod rules;
+mod save;
 mod selection;
 mod session;
 mod settings;
 mod survey;
+mod transaction;
 
+pub use access::Access;
 pub use check::{CheckParams, Report, SpeciesCount, Summary};
+pub use classes::ClassParams;
 pub use config::{Anchor, Config, Degrees, Metres, Options, Strategy, Units};
+pub use edit::{Data, EditOp, EditParams, NewObject, Placing, Poses, SeatRecord};
 pub use error::Error;
 pub use finding::{Finding, Severity, Subject};
 pub use fix::{FixParams, FixReport};
-pub use plants::PlantInfo;
+pub use live::{FindingChanges, FindingKey};
+pub use plants::{Description, PlantInfo};
 pub use progress::{Progress, Silent};
 pub use project::{WorldPlan, identity, plan_worlds};
+pub use query::{ObjectInfo, QueryParams, QueryReport, Ray};
 pub use rules::Rule;
+pub use save::{CookParams, SaveParams, Saved};
 pub use selection::{Region, Selection};
-pub use session::Session;
+pub use session::{Session, WorldInfo};
+pub use transaction::{EditReport, Objection, StepParams};

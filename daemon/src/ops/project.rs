@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Config, Error};
+use super::{Access, Config, Error};
 
 /// Files that are opened together.
 #[derive(Clone, Debug, PartialEq)]
@@ -16,10 +16,15 @@ pub struct WorldPlan {
 }
 
 /// One world for all `levels` if `joined`; otherwise one each, unless a configuration joins them.
-pub fn plan_worlds(levels: &[PathBuf], joined: bool) -> Result<Vec<WorldPlan>, Error> {
+pub fn plan_worlds(
+    levels: &[PathBuf],
+    joined: bool,
+    access: &Access,
+) -> Result<Vec<WorldPlan>, Error> {
     let mut plans: Vec<WorldPlan> = Vec::new();
     let mut seen = hashbrown::HashSet::new();
     for level in levels.iter().filter(|level| seen.insert(identity(level))) {
+        access.permit(level)?;
         let is_level = |other: &PathBuf| identity(other) == identity(level);
         let awaiting = plans.iter_mut().find(|plan| joined || plan.neighbours.iter().any(is_level));
         if let Some(plan) = awaiting {
@@ -28,6 +33,7 @@ pub fn plan_worlds(levels: &[PathBuf], joined: bool) -> Result<Vec<WorldPlan>, E
             continue;
         }
         let config = Config::find(level)
+            .filter(|path| access.permit(path).is_ok())
             .map(|path| Config::read(&path).map(|config| (path, config)))
             .transpose()?;
         let world = config

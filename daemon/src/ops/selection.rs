@@ -66,17 +66,13 @@ impl Filter {
     pub fn new(selection: &Selection, world: &World) -> Result<Self, Error> {
         let globs = Globs::new(&selection.objects)?;
         let objects = (!globs.is_empty()).then(|| {
-            let all = world.roots().flat_map(|root| world.subtree(root));
+            let all = world.placed();
             all.filter(|&id| {
                 globs.find(&[&finding::label(world, id)], || finding::path(world, id)).is_some()
             })
             .collect()
         });
-        let id = |text: &String| {
-            text.parse().map(|Id(target)| target).map_err(|_| {
-                Error::Invalid(format!("{text:?} is not an id, such as \"12\" or \"12:7\""))
-            })
-        };
+        let id = |text: &String| text.parse().map(|Id(target)| target);
         let ids = (!selection.ids.is_empty())
             .then(|| selection.ids.iter().map(id).collect())
             .transpose()?;

@@ -17,7 +17,7 @@ pub struct Settings {
 }
 
 /// How the plants of one species are treated.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Treatment {
     pub species: Species,
     pub stance: Stance,
@@ -42,11 +42,11 @@ impl Settings {
 
     /// How many of the world's units make a metre.
     pub fn metre(&self, space: Space) -> f32 {
-        (1.0 / self
-            .options
-            .units
-            .or(self.config.units)
-            .map_or(space.metres_per_unit, |units| units.0)) as f32
+        (1.0 / self.metres_per_unit(space)) as f32
+    }
+
+    pub fn metres_per_unit(&self, space: Space) -> f64 {
+        self.options.units.or(self.config.units).map_or(space.metres_per_unit, |units| units.0)
     }
 
     /// Each pattern that must match something, with its setting and whether it has.

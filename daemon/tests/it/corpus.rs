@@ -128,8 +128,9 @@ fn displace(level: &str, share: f64, score: &mut Score) {
         let found = off_the_ground(&check(&mut session));
         let mut left = |allow_unsafe| {
             let mut params = FixParams { allow_unsafe, ..FixParams::default() };
-            params.selection.rules = vec![Rule::Floating, Rule::Buried];
-            off_the_ground(&session.fix(&params, &Silent).unwrap().remaining)
+            params.selection.rules = vec![Rule::Floating, Rule::Buried, Rule::NoGround];
+            let remaining = off_the_ground(&session.fix(&params, &Silent).unwrap().remaining);
+            remaining + tenth.iter().filter(|plant| !session.world().holds(plant.target)).count()
         };
         score.displaced += tenth.len();
         score.found += found;

@@ -6,7 +6,7 @@ use std::{
 };
 
 use glam::{DVec3, Quat, Vec3};
-use levelwright::ops::{Options, Session, plan_worlds};
+use levelwright::ops::{Access, Options, Session, plan_worlds};
 use levelwright_bench::{
     gltf::{Builder, Pose},
     shapes::Shape,
@@ -197,7 +197,14 @@ impl Run {
 }
 
 pub fn open(path: &Path) -> Session {
-    Session::open(&plan_worlds(&[path.into()], false).unwrap()[0], &Options::default()).unwrap()
+    let access = Access::default();
+    Session::open(
+        &plan_worlds(&[path.into()], false, &access).unwrap()[0],
+        &Options::default(),
+        &access,
+        Vec::new(),
+    )
+    .unwrap()
 }
 
 pub fn targets(world: &World, name: &str) -> Vec<Target> {

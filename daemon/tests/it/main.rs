@@ -3,7 +3,9 @@
 mod command;
 mod contact;
 mod corpus;
+mod editing;
 mod fixture;
+mod live;
 mod properties;
 mod recognition;
 mod repairs;

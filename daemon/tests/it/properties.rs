@@ -10,7 +10,7 @@ use serde_json::json;
 
 use crate::fixture::{Folder, Level, Run, brief, targets};
 
-fn seeded(cases: u32) -> ProptestConfig {
+pub fn seeded(cases: u32) -> ProptestConfig {
     ProptestConfig {
         cases,
         rng_seed: RngSeed::Fixed(2),
@@ -19,7 +19,7 @@ fn seeded(cases: u32) -> ProptestConfig {
     }
 }
 
-fn kinds() -> impl Strategy<Value = Kind> {
+pub fn kinds() -> impl Strategy<Value = Kind> {
     prop::sample::select(&[Kind::Terrain, Kind::Uneven, Kind::Floors, Kind::Rocks][..])
 }
 

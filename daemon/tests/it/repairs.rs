@@ -46,7 +46,7 @@ fn raise_terrain(folder: &Folder, height: f64) {
             levelwright_world::Transform::at(DVec3::Y * height),
         ))
         .unwrap();
-    session.save(&[folder.path("level.glb")]).unwrap();
+    session.save(&Default::default(), &Default::default()).unwrap();
 }
 
 #[test]
@@ -163,7 +163,7 @@ fn bases_are_recorded_where_asked_for_and_kept_fresh() {
     let mut session = crate::fixture::open(&folder.path("level.glb"));
     let deck = targets(session.world(), "Deck")[0];
     session.apply(levelwright_world::Edit::SetPresent(deck, false)).unwrap();
-    session.save(&[folder.path("level.glb")]).unwrap();
+    session.save(&Default::default(), &Default::default()).unwrap();
     raise_terrain(&folder, 1.0);
     assert_eq!(folder.check("--id 2:1"), ["stale-base Pines[1]"]);
     folder.fix("");
@@ -296,10 +296,7 @@ fn a_selection_touches_nothing_else() {
             expected,
             "{selection}"
         );
-        assert_eq!(
-            brief(&report["findings"]).len(),
-            expected.iter().filter(|&&height| height != 0.0).count()
-        );
+        assert_eq!(brief(&report["findings"]), NOTHING, "only the selection is reported on");
     }
 }
 

@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 use levelwright_foliage::{Habit, Judge, Plants, Rule, habit};
 use levelwright_geom::parallel;
 
-use crate::ops::{Error, Progress, Session, survey::Stage};
+use crate::ops::{Error, Progress, Session, survey::Judged};
 
 const SAMPLES: u64 = 255;
 /// One or two faulty plants say nothing about whether the guess was wrong.
@@ -26,11 +26,10 @@ impl Habits {
         self.0.get(species).copied().unwrap_or_default()
     }
 
-    fn learn(&mut self, stage: &Stage) {
+    fn learn(&mut self, Judged { stage, verdicts, .. }: &Judged) {
         let flora = &stage.flora;
         let is_off_ground = |rule| matches!(rule, Rule::NoGround | Rule::Floating | Rule::Buried);
-        let failing: Vec<u32> = stage
-            .verdicts
+        let failing: Vec<u32> = verdicts
             .faults
             .iter()
             .filter(|fault| is_off_ground(fault.rule))
@@ -45,8 +44,7 @@ impl Habits {
             tallies.entry(&flora.variety_of(plant).name).or_default().failures += 1;
         }
         let is_sound = |plant: &u32| {
-            failing.binary_search(plant).is_err()
-                && stage.verdicts.unjudged.binary_search(plant).is_err()
+            failing.binary_search(plant).is_err() && verdicts.unjudged.binary_search(plant).is_err()
         };
         for stand in flora.stands.iter().filter(|stand| stand.judged() > 0) {
             let tally = tallies.entry(&flora.varieties[stand.variety as usize].name).or_default();
@@ -87,7 +85,7 @@ impl Session {
     pub(in crate::ops) fn learn_habits(&mut self, progress: &dyn Progress) -> Result<(), Error> {
         if self.habits.is_none() {
             let mut habits = Habits::default();
-            self.stages(progress)?.iter().for_each(|stage| habits.learn(stage));
+            self.judged(progress)?.iter().for_each(|judged| habits.learn(judged));
             self.habits = Some(Arc::new(habits));
         }
         Ok(())

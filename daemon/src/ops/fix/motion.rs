@@ -55,20 +55,7 @@ pub fn moved_instance(
     parent: &DAffine3,
     motion: &DAffine3,
 ) -> Option<Instance> {
-    let rotation = DQuat::from_array(instance.rotation.map(f64::from));
-    let local = Transform::Trs {
-        translation: instance.translation.as_dvec3(),
-        rotation,
-        scale: instance.scale.as_dvec3(),
-    };
-    match moved(&local, parent, motion, |value| value)? {
-        Transform::Trs { translation, rotation, .. } => Some(Instance {
-            translation: translation.as_vec3(),
-            rotation: rotation.to_array().map(|part| part as f32),
-            ..*instance
-        }),
-        Transform::Matrix(_) => None,
-    }
+    Instance::from_transform(&moved(&instance.to_transform(), parent, motion, |value| value)?)
 }
 
 /// The transform that keeps an object where it is when its parent's changes from `from` to `to`.
@@ -86,14 +73,12 @@ pub fn rebased(
             store,
         );
     }
-    let matrix = to.inverse() * *from * local.to_affine();
-    let (scale, rotation, translation) = matrix.to_scale_rotation_translation();
+    let (scale, rotation, translation) =
+        Transform::Matrix(to.inverse() * *from * local.to_affine()).decomposed()?.parts();
     let rotation = DQuat::from_array(rotation.normalize().to_array().map(&store));
-    let rebased =
-        Transform::Trs { translation: translation.map(&store), rotation, scale: scale.map(&store) };
-    rebased
-        .to_affine()
-        .matrix3
-        .abs_diff_eq(matrix.matrix3, SQUARE * scale.abs().max_element())
-        .then_some(rebased)
+    Some(Transform::Trs {
+        translation: translation.map(&store),
+        rotation,
+        scale: scale.map(&store),
+    })
 }

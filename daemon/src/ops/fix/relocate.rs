@@ -56,7 +56,7 @@ impl Planner<'_> {
         for &mover in &stand.movers {
             let (local, parent) = self.local_and_parent(mover);
             let transform = motion::rebased(&local, &parent, &new_parent, |value| {
-                self.session.files.stored(to.level, value)
+                self.files.stored(to.level, value)
             })
             .ok_or(Left::Shear)?;
             let Some((source, instances)) =

@@ -1,16 +1,19 @@
 //! Works out the edits that repair one plant, without making them.
 
+use std::sync::Arc;
+
 use glam::DAffine3;
 use hashbrown::HashSet;
 use levelwright_foliage::{
     self as foliage, Anchor, Caveat, Contact, Fault, Footing, Judge, Limits, Plant, Plants, Stance,
 };
+use levelwright_formats::Files;
 use levelwright_world::{self as world, Edit, ObjectId, Seat, Target, World};
 use smallvec::SmallVec;
 
 use super::{FixParams, Habits, motion};
 use crate::ops::{
-    Session, Strategy,
+    Objection, Session, Strategy,
     survey::{LandSurface, Stage, Stand},
 };
 
@@ -30,8 +33,8 @@ pub enum Left {
     Refused(#[from] foliage::Refusal),
     #[error("needs --unsafe: {0}")]
     Unsafe(Doubt),
-    #[error("{0}")]
-    Format(String),
+    #[error(transparent)]
+    Objection(#[from] Objection),
     #[error("it cannot be moved there without shear, which the file cannot hold")]
     Shear,
     #[error("the file does not store positions finely enough to seat it")]
@@ -40,8 +43,6 @@ pub enum Left {
     OnlyDeletion(&'static str),
     #[error("it has children that are not part of it")]
     Carries,
-    #[error("that would change {0}, which was not named")]
-    NotNamed(String),
     #[error("it was moved several times and did not come to rest")]
     Restless,
 }
@@ -63,18 +64,51 @@ pub enum Doubt {
 
 /// All that remedies are worked out from, as it was when the round began.
 pub struct Planner<'a> {
-    pub session: &'a Session,
+    pub files: Arc<Files>,
+    pub strategy: Option<Strategy>,
     pub world: &'a World,
     pub stage: &'a Stage,
     pub params: &'a FixParams,
-    pub habits: &'a Habits,
+    pub habits: Arc<Habits>,
     /// By variety.
     pub limits: Vec<Limits>,
     /// Plants and ground that are children of something, and must not be dragged along by it.
     pub anchored: HashSet<ObjectId>,
 }
 
-impl Planner<'_> {
+impl<'a> Planner<'a> {
+    pub fn new(
+        session: &Session,
+        world: &'a World,
+        stage: &'a Stage,
+        params: &'a FixParams,
+    ) -> Self {
+        let (stands, settings) = (&stage.flora.stands, &session.settings);
+        let movers = stands.iter().flat_map(|stand| stand.movers.iter().copied());
+        let ground = stage
+            .land
+            .pieces
+            .iter()
+            .filter(|piece| piece.first_plant.is_none())
+            .map(|piece| piece.object);
+        let has_families = movers.clone().any(|mover| world.children(mover).next().is_some());
+        Self {
+            files: session.files.clone(),
+            strategy: params.strategy.or(settings.config.fix.strategy),
+            world,
+            stage,
+            params,
+            habits: session.habits.clone().unwrap_or_default(),
+            limits: stage
+                .flora
+                .varieties
+                .iter()
+                .map(|variety| settings.limits(variety.entry, params))
+                .collect(),
+            anchored: if has_families { movers.chain(ground).collect() } else { HashSet::new() },
+        }
+    }
+
     pub fn permit(&self, doubt: Option<Doubt>) -> Result<(), Left> {
         doubt.filter(|_| !self.params.allow_unsafe).map_or(Ok(()), |doubt| Err(Left::Unsafe(doubt)))
     }
@@ -86,8 +120,7 @@ impl Planner<'_> {
         let plant = flora.plant(fault.plant).ok_or(foliage::Refusal::NoSeat)?;
         let (learned, limits) =
             (self.habits.of(&variety.name), self.limits[stand.variety as usize]);
-        let strategy = self.params.strategy.or(self.session.settings.config.fix.strategy);
-        if strategy == Some(Strategy::Accept) {
+        if self.strategy == Some(Strategy::Accept) {
             let stance = judge.accept(&plant, &learned.habit, &limits)?;
             let footing = seated(judge, &Plant { stance, ..plant })?;
             return Ok(self.with_record(fault.plant, &plant, Some(stance), &footing, Edits::new()));
@@ -155,7 +188,7 @@ impl Planner<'_> {
         })
     }
 
-    fn move_plant<'p>(
+    pub fn move_plant<'p>(
         &self,
         stand: &Stand,
         number: u32,
@@ -171,7 +204,7 @@ impl Planner<'_> {
             return Ok((edits.collect(), Plant { axes, pivot, ..*plant }));
         }
         let level = self.stage.sub_levels[stand.sub_level as usize].level;
-        let store = |value| self.session.files.stored(level, value);
+        let store = |value| self.files.stored(level, value);
         let (mut edits, mut lead) = (Edits::new(), None);
         for &mover in &stand.movers {
             let (local, parent) = self.local_and_parent(mover);

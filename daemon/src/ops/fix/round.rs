@@ -5,13 +5,19 @@ use std::{collections::BTreeMap, sync::Arc};
 use hashbrown::{HashMap, HashSet};
 use levelwright_foliage::{self as foliage, Cancelled, Fault, Judge, Plants};
 use levelwright_geom::parallel;
-use levelwright_world::{Edit, LevelId, ObjectId, Place, Seat, Target, World};
+use levelwright_world::{Edit, ObjectId, Place, Seat, Target, World};
 
 use super::{
     Ledger,
     remedy::{Doubt, Left, Planner, Remedy},
 };
-use crate::ops::{Error, Finding, Progress, Rule, Session, check::Writer, finding, survey::Stage};
+use crate::ops::{
+    Error, Finding, Progress, Rule, Session,
+    check::Writer,
+    finding,
+    selection::Filter,
+    survey::{Judged, LandSurface},
+};
 
 /// A plant is snapped, rehomed and rebased at most once each, unless the ground shifts under it.
 const MOST_CHANGES: u8 = 8;
@@ -30,34 +36,19 @@ struct Round<'a, 'p> {
 }
 
 impl Session {
-    /// `world` and `stage` are as they were when the round began.
+    /// `world` and `judged` are as they were when the round began.
     pub(super) fn fix_round(
         &mut self,
         world: &World,
-        stage: &Stage,
+        judged: &Judged,
         ledger: &mut Ledger<'_>,
         progress: &dyn Progress,
     ) -> Result<(), Error> {
-        if stage.verdicts.faults.is_empty() && stage.copies.is_empty() {
+        let Judged { stage, verdicts, copies } = judged;
+        if verdicts.faults.is_empty() && copies.is_empty() {
             return Ok(());
         }
-        let (snapshot, habits, params) =
-            (self.clone(), self.habits.clone().unwrap_or_default(), ledger.params);
-        let limits = stage
-            .flora
-            .varieties
-            .iter()
-            .map(|variety| self.settings.limits(variety.entry, params))
-            .collect();
-        let planner = Planner {
-            session: &snapshot,
-            world,
-            stage,
-            params,
-            habits: &habits,
-            limits,
-            anchored: anchored(world, stage),
-        };
+        let planner = Planner::new(self, world, stage, ledger.params);
         let writer = Writer::new(world, stage);
         let mut round = Round {
             session: self,
@@ -69,59 +60,35 @@ impl Session {
             names: None,
         };
 
-        round.delete_copies()?;
-        let faults = stage
-            .verdicts
+        round.delete_copies(judged)?;
+        let faults = verdicts
             .faults
             .iter()
             .filter(|fault| round.is_selected(fault.plant, fault.rule.into()));
         let (rocks, plants): (Vec<&Fault>, _) =
             faults.partition(|fault| stage.flora.variety_of(fault.plant).treatment.species.is_rock);
         // Rocks are ground, so they come to rest before anything is put on them.
-        let edits = round.ledger.report.edits.len();
+        let edits = round.ledger.journal.len();
         round.treat(&rocks, progress)?;
-        if round.ledger.report.edits.len() == edits {
+        if round.ledger.journal.len() == edits {
             round.treat(&plants, progress)?;
         }
         Ok(())
     }
 }
 
-fn anchored(world: &World, stage: &Stage) -> HashSet<ObjectId> {
-    let stands = &stage.flora.stands;
-    if stands
-        .iter()
-        .flat_map(|stand| &stand.movers)
-        .all(|&mover| world.children(mover).next().is_none())
-    {
-        return HashSet::new();
-    }
-    let ground = stage
-        .land
-        .pieces
-        .iter()
-        .filter(|piece| piece.first_plant.is_none())
-        .map(|piece| piece.object);
-    stands.iter().flat_map(|stand| stand.movers.iter().copied()).chain(ground).collect()
-}
-
 impl Round<'_, '_> {
     fn is_selected(&self, number: u32, rule: Rule) -> bool {
-        let (Planner { world, stage, .. }, filter) = (self.planner, &self.ledger.filter);
-        let stand = stage.flora.stand_of(number);
-        let is_in_place = || {
-            let position =
-                stage.flora.plant(number).map(|plant| plant.position()).unwrap_or_default();
-            self.ledger.changes.contains_key(&stand.target(number))
-                || filter.admits_place(world, stand.target(number), position)
-        };
+        let (Planner { world, stage, .. }, stand) =
+            (self.planner, self.planner.stage.flora.stand_of(number));
+        let position =
+            || stage.flora.plant(number).map(|plant| plant.position()).unwrap_or_default();
         self.session.is_named(stage.sub_levels[stand.sub_level as usize].level)
-            && (filter.is_everything() || filter.admits_rule(rule) && is_in_place())
+            && self.ledger.admits(world, stand.target(number), rule, position)
     }
 
-    fn delete_copies(&mut self) -> Result<(), Error> {
-        let stage = self.planner.stage;
-        for stack in stage.copies.chunk_by(|a, b| a.original == b.original) {
+    fn delete_copies(&mut self, Judged { verdicts, copies, .. }: &Judged) -> Result<(), Error> {
+        for stack in copies.chunk_by(|a, b| a.original == b.original) {
             let original = stack[0].original;
             if !self.is_selected(original, Rule::Duplicate) || self.treated.contains(&original) {
                 continue;
@@ -129,8 +96,8 @@ impl Round<'_, '_> {
             let finding = self.writer.stack(original, stack.len() as u32);
             let plants = || std::iter::once(original).chain(stack.iter().map(|copy| copy.plant));
             let is_astray = |plant: u32| {
-                let faults = &stage.verdicts.faults
-                    [stage.verdicts.faults.partition_point(|fault| fault.plant < plant)..];
+                let faults = &verdicts.faults
+                    [verdicts.faults.partition_point(|fault| fault.plant < plant)..];
                 faults
                     .iter()
                     .take_while(|fault| fault.plant == plant)
@@ -229,7 +196,7 @@ impl Round<'_, '_> {
             }
             let numbers: Vec<u32> = party.iter().map(|fault| fault.plant).collect();
             let (before, edits_before) =
-                (self.session.world.next_object_id(), self.ledger.report.edits.len());
+                (self.session.world.next_object_id(), self.ledger.journal.len());
             let (home, group) = match homes
                 .get(&(stand.named_by, to_index))
                 .cloned()
@@ -248,7 +215,7 @@ impl Round<'_, '_> {
             }
             match outcome {
                 Ok(()) => _ = homes.insert((stand.named_by, to_index), home),
-                Err(_) => self.roll_back(edits_before)?,
+                Err(_) => self.session.roll_back(self.ledger.journal, edits_before)?,
             }
             for fault in party {
                 let finding = self.writer.fault(fault);
@@ -318,7 +285,7 @@ impl Round<'_, '_> {
                     (slot, before.map_or(index, |before| before.index_of(slot)))
                 });
                 *ledger.changes.entry(target).or_default() += 1;
-                ledger.report.fixed.push(finding);
+                ledger.fixed.push(finding);
                 self.treated.insert(number);
             }
         }
@@ -328,53 +295,21 @@ impl Round<'_, '_> {
         &mut self,
         edits: impl IntoIterator<Item = Edit>,
     ) -> Result<Result<(), Left>, Error> {
-        let start = self.ledger.report.edits.len();
+        let journal = &mut *self.ledger.journal;
+        let start = journal.len();
         for edit in edits {
-            if let Some(left) = self.objection(&edit) {
-                self.roll_back(start)?;
-                return Ok(Err(left));
+            if let Err(objection) = self.session.propose(edit, journal)? {
+                self.session.roll_back(journal, start)?;
+                return Ok(Err(objection.into()));
             }
-            let inverse = self.session.apply(edit.clone())?;
-            self.ledger.report.edits.push((edit, inverse));
         }
-        self.moved.extend(self.ledger.report.edits[start..].iter().filter_map(
-            |(edit, _)| match edit {
-                Edit::SetTransform(id, _)
-                | Edit::Reparent(id, ..)
-                | Edit::SetPresent(Target { object: id, slot: None }, _) => Some(*id),
-                _ => None,
-            },
-        ));
-        Ok(Ok(()))
-    }
-
-    fn roll_back(&mut self, edits: usize) -> Result<(), Error> {
-        for (_, inverse) in self.ledger.report.edits.split_off(edits).into_iter().rev() {
-            self.session.apply(inverse)?;
-        }
-        Ok(())
-    }
-
-    fn objection(&self, edit: &Edit) -> Option<Left> {
-        let (session, world) = (&*self.session, &self.session.world);
-        let level_at = |place: &Place| match *place {
-            Place::Root { level, .. } => Some(level),
-            Place::Child(parent) => Some(world.level_of(parent)?.0),
-        };
-        let other_level: Option<LevelId> = match edit {
-            Edit::Reparent(_, place, _) => level_at(place),
-            Edit::Add(object) => level_at(&object.place),
-            Edit::SetRecordId(object, _) | Edit::SetPresent(Target { object, .. }, _) => {
-                level_at(&Place::Child(*object))
-            }
+        self.moved.extend(journal.0[start..].iter().filter_map(|(edit, _)| match edit {
+            Edit::SetTransform(id, _)
+            | Edit::Reparent(id, ..)
+            | Edit::SetPresent(Target { object: id, slot: None }, _) => Some(*id),
             _ => None,
-        };
-        match other_level.filter(|&level| !session.is_named(level)) {
-            Some(level) => Some(Left::NotNamed(world.levels()[level.0 as usize].name.clone())),
-            None => {
-                session.files.refusal(world, edit).map(|refusal| Left::Format(refusal.to_string()))
-            }
-        }
+        }));
+        Ok(Ok(()))
     }
 
     /// The name by which plants record `ground`; if it has none, `edits` gives it one.
@@ -382,9 +317,8 @@ impl Round<'_, '_> {
         let world = &self.session.world;
         let name_of = |id| world.object(id)?.record.as_ref()?.id.clone();
         name_of(ground).unwrap_or_else(|| {
-            let taken = self.names.get_or_insert_with(|| {
-                world.roots().flat_map(|root| world.subtree(root)).filter_map(name_of).collect()
-            });
+            let taken =
+                self.names.get_or_insert_with(|| world.placed().filter_map(name_of).collect());
             // The file's name keeps it apart from the names in sub-levels that are not open.
             let file = world
                 .level_of(ground)
@@ -410,8 +344,8 @@ impl Round<'_, '_> {
 
 fn remedy(
     planner: &Planner<'_>,
-    filter: &crate::ops::selection::Filter,
-    judge: &mut Judge<'_, crate::ops::survey::LandSurface>,
+    filter: &Filter,
+    judge: &mut Judge<'_, LandSurface>,
     fault: &Fault,
 ) -> Result<Remedy, Left> {
     let rule = Rule::from(fault.rule);

@@ -20,7 +20,7 @@ const BLOCK: u32 = 64;
 const LOST_BASE: NonZeroU32 = NonZeroU32::MAX;
 
 /// Plants that share a name and settings.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Variety {
     pub name: Arc<str>,
     /// Its entry among the configuration's species.
@@ -178,10 +178,35 @@ impl Flora {
         flora
     }
 
-    pub(super) fn share_owners(&mut self, copies: &[Copy]) {
-        let rocks =
-            copies.iter().filter(|copy| self.variety_of(copy.plant).treatment.species.is_rock);
+    pub fn share_owners(&mut self, copies: impl Iterator<Item = Copy>) {
+        let rocks = copies.filter(|copy| self.variety_of(copy.plant).treatment.species.is_rock);
         self.originals = rocks.map(|copy| (copy.plant, copy.original)).collect();
+    }
+
+    /// The slots in which `stand` differs from `old`, a stand of `before` with the same first
+    /// mover; `None` if all of it may.
+    pub fn changes(&self, stand: &Stand, before: &Self, old: &Stand) -> Option<Vec<u32>> {
+        let shape = |stand: &Stand| stand.shape.as_ref().map(Arc::as_ptr);
+        let [record, old_record] = [stand, old].map(|stand| stand.record.as_deref());
+        let is_same = (stand.named, &stand.movers, stand.sub_level, stand.transform)
+            == (old.named, &old.movers, old.sub_level, old.transform)
+            && (shape(stand), stand.is_judged) == (shape(old), old.is_judged)
+            && self.varieties[stand.variety as usize] == before.varieties[old.variety as usize]
+            && record.map(|record| &record.seat).unwrap_or(&Seat::default())
+                == old_record.map(|record| &record.seat).unwrap_or(&Seat::default());
+        let mut slots =
+            super::changed_slots(&stand.instances, &old.instances).filter(|_| is_same)?;
+        if record.map(std::ptr::from_ref) != old_record.map(std::ptr::from_ref) {
+            let seat = |record: Option<&Record>, slot| {
+                record.and_then(|record| record.instances.get(slot)).cloned()
+            };
+            let seated = [record, old_record]
+                .into_iter()
+                .flatten()
+                .flat_map(|record| record.instances.keys());
+            slots.extend(seated.filter(|slot| seat(record, *slot) != seat(old_record, *slot)));
+        }
+        Some(slots)
     }
 
     /// The number that stands for an object's lasting name.
@@ -219,8 +244,8 @@ impl Flora {
 
     /// What the placements of a plant that is ground too are owned by.
     #[inline]
-    pub fn owner(number: u32) -> NonZeroU32 {
-        NonZeroU32::MIN.saturating_add(number)
+    pub fn owner(&self, number: u32) -> NonZeroU32 {
+        NonZeroU32::MIN.saturating_add(*self.originals.get(&number).unwrap_or(&number))
     }
 
     #[inline(always)]
@@ -235,10 +260,7 @@ impl Flora {
         let (stance, base) = stand
             .seat(number)
             .map_or((treatment.stance, None), |seat| self.read_seat(seat, treatment));
-        let owner = treatment
-            .species
-            .is_rock
-            .then(|| Self::owner(*self.originals.get(&number).unwrap_or(&number)));
+        let owner = treatment.species.is_rock.then(|| self.owner(number));
         Some(Plant {
             axes,
             pivot,

@@ -1,15 +1,15 @@
 //! The ground of a stage, as the rules see it.
 
-use std::{num::NonZeroU32, sync::Arc};
+use std::sync::Arc;
 
 use glam::{DAffine3, Vec3};
 use hashbrown::HashMap;
-use levelwright_foliage::{Copy, Firmness, Support, Supports, names::Hints};
-use levelwright_geom::{Bounds, Ground, Placement, TriangleMesh};
-use levelwright_world::{Flags, Geometry, Instances, ObjectId, Shared, World};
+use levelwright_foliage::{Firmness, Support, Supports, names::Hints};
+use levelwright_geom::{Bounds, Ground, TriangleMesh};
+use levelwright_world::{Flags, Geometry, Instances, MeshId, ObjectId, Shared};
 
 use super::{
-    Flora, Library,
+    Flora,
     assemble::Group,
     roles::{Kind, Role},
     walk::Visit,
@@ -27,8 +27,12 @@ pub struct Piece {
     pub first: u32,
     /// If it is a plant too, the number of its stand's first plant.
     pub first_plant: Option<u32>,
-    surface: u32,
-    support: Support,
+    pub(super) mesh: MeshId,
+    pub(super) surface: u32,
+    pub(super) transform: DAffine3,
+    pub(super) instances: Option<Arc<Instances>>,
+    pub(super) support: Support,
+    pub(super) name: Option<Arc<str>>,
 }
 
 /// The faces of a surface up to `end`, back to the end of the one before.
@@ -39,91 +43,63 @@ struct Finish {
     is_water: bool,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Land {
     pub ground: Ground<LandSurface>,
     pub pieces: Vec<Piece>,
     /// Of what might have been ground but could not be read.
     pub unread: Vec<Bounds>,
+    /// By surface.
+    pub(super) meshes: Vec<MeshId>,
     /// By placement.
-    piece_of: Vec<u32>,
+    pub(super) piece_of: Vec<u32>,
     /// By surface.
     finishes: Vec<Vec<Finish>>,
 }
 
 impl Land {
+    /// Its ground is empty until [`Land::index`] or [`Land::inherit`].
     pub(super) fn new(
         visits: &[Visit<'_>],
         roles: &[Role],
         groups: &[Group],
         flora: &Flora,
         settings: &Settings,
-        library: &mut Library,
     ) -> Self {
-        let (mut meshes, mut surface_of) = (Vec::new(), HashMap::new());
-        let (mut pieces, mut piece_of, mut piece_visits) = (Vec::new(), Vec::new(), Vec::new());
+        let may_be_ground = |visit: &&Visit<'_>| {
+            visit.unread().is_some() && (settings.ground.is_empty() || visit.ground.is_some())
+        };
+        let mut land = Self {
+            unread: visits.iter().filter(may_be_ground).map(unread_bounds).collect(),
+            ..Self::default()
+        };
+        let mut surface_of = HashMap::new();
         for (index, first_plant) in chosen(visits, roles, groups, flora, settings) {
             let visit = &visits[index];
             let (Some(mesh), Some(geometry)) = (visit.object.mesh, visit.geometry()) else {
                 continue;
             };
             let surface = *surface_of.entry(mesh).or_insert_with(|| {
-                meshes.push((mesh, geometry));
-                meshes.len() as u32 - 1
+                land.meshes.push(mesh);
+                land.finishes.push(finishes(geometry));
+                land.meshes.len() as u32 - 1
             });
-            let (first, support) =
-                (piece_of.len() as u32, support(visits, visit, &roles[index], flora));
-            piece_of.resize(piece_of.len() + visit.placed() as usize, pieces.len() as u32);
-            pieces.push(Piece { object: visit.id, first, first_plant, surface, support });
-            piece_visits.push(visit);
-        }
-        let ground =
-            Ground::from_fn(library.surfaces(&meshes), piece_of.len() as u32, |placement| {
-                let piece = piece_of[placement as usize] as usize;
-                let (visit, piece) = (piece_visits[piece], &pieces[piece]);
-                piece.placement(
-                    placement - piece.first,
-                    &visit.transform,
-                    visit.object.instances.as_deref(),
-                )
+            let first = land.piece_of.len() as u32;
+            land.piece_of
+                .resize(land.piece_of.len() + visit.placed() as usize, land.pieces.len() as u32);
+            land.pieces.push(Piece {
+                object: visit.id,
+                first,
+                first_plant,
+                mesh,
+                surface,
+                transform: visit.transform,
+                instances: visit.object.instances.clone(),
+                support: support(visits, visit, &roles[index], flora),
+                name: visit.object.record.as_ref().and_then(|record| record.id.clone()),
             });
-        let may_be_ground = |visit: &&Visit<'_>| {
-            visit.unread().is_some() && (settings.ground.is_empty() || visit.ground.is_some())
-        };
-        let unread = visits.iter().filter(may_be_ground).map(unread_bounds).collect();
-        Self {
-            ground,
-            pieces,
-            unread,
-            piece_of,
-            finishes: meshes.iter().map(|(_, geometry)| finishes(geometry)).collect(),
         }
-    }
-
-    /// Gives each copy of a rock the owner of its original, so that neither stands on the other.
-    pub(super) fn share_owners(&mut self, world: &World, flora: &Flora, copies: &[Copy]) {
-        let mut of_stand = HashMap::<u32, Vec<&Piece>>::new();
-        for piece in self.pieces.iter().filter(|_| !copies.is_empty()) {
-            piece.first_plant.inspect(|&first| of_stand.entry(first).or_default().push(piece));
-        }
-        let mut changes = Vec::new();
-        for copy in copies {
-            let first = flora.stand_of(copy.plant).first;
-            for piece in of_stand.get(&first).into_iter().flatten() {
-                let instances =
-                    world.object(piece.object).and_then(|object| object.instances.as_deref());
-                let placement = piece.placement(
-                    copy.plant - first,
-                    &world.transform_of(piece.object.into()),
-                    instances,
-                );
-                changes.push((
-                    piece.first + copy.plant - first,
-                    Some(Placement { owner: Some(Flora::owner(copy.original)), ..placement }),
-                ));
-            }
-        }
-        self.ground.update(changes);
+        land
     }
 
     pub fn piece_of(&self, placement: u32) -> &Piece {
@@ -138,28 +114,6 @@ impl Land {
 
     pub fn sub_level_of(&self, placement: u32) -> u32 {
         self.piece_of(placement).support.level
-    }
-}
-
-impl Piece {
-    fn placement(
-        &self,
-        slot: u32,
-        transform: &DAffine3,
-        instances: Option<&Instances>,
-    ) -> Placement {
-        let owner: Option<NonZeroU32> = self.first_plant.map(|first| Flora::owner(first + slot));
-        match instances {
-            None => Placement { surface: self.surface, transform: *transform, owner },
-            Some(instances) => {
-                let surface = if instances.is_present(slot) { self.surface } else { u32::MAX };
-                Placement {
-                    surface,
-                    transform: *transform * instances.get(slot).to_affine(),
-                    owner,
-                }
-            }
-        }
     }
 }
 
@@ -227,10 +181,9 @@ fn is_water(role: &Role) -> bool {
 }
 
 fn support(visits: &[Visit<'_>], visit: &Visit<'_>, role: &Role, flora: &Flora) -> Support {
-    let parent = visit.parent.map(|parent| (parent, &visits[parent as usize]));
-    let is_wrapped_water = parent.is_some_and(|(_, parent)| {
-        parent.children == 1 && says_water(parent.hints.and(role.names.own))
-    });
+    let parent = visit.parent.map(|parent| &visits[parent as usize]);
+    let is_wrapped_water = parent
+        .is_some_and(|parent| parent.children == 1 && says_water(parent.hints.and(role.names.own)));
     let firmness = if role.kind != Kind::Plant && (is_water(role) || is_wrapped_water) {
         Firmness::Water
     } else if visit.flags.intersects(Flags::ANIMATED | Flags::MORPHED) {
@@ -239,7 +192,7 @@ fn support(visits: &[Visit<'_>], visit: &Visit<'_>, role: &Role, flora: &Flora) 
         Firmness::Solid
     };
     // Exporters split one solid into a child per material, each exactly at its parent.
-    let body = parent.filter(|(_, parent)| {
+    let body = parent.filter(|parent| {
         parent.transform == visit.transform
             && parent.parent.is_some()
             && visit.object.instances.is_none()
@@ -250,7 +203,7 @@ fn support(visits: &[Visit<'_>], visit: &Visit<'_>, role: &Role, flora: &Flora) 
         double_sided: false,
         level: visit.sub_level,
         base,
-        body: body.map(|(index, _)| index),
+        body: body.map(|parent| parent.id.0),
     }
 }
 

@@ -32,17 +32,37 @@ fn geometry(world: &World, mesh: MeshId) -> Option<&Geometry> {
 }
 
 impl Library {
-    /// The surface of each mesh.
-    pub fn surfaces(&mut self, meshes: &[(MeshId, &Geometry)]) -> Vec<LandSurface> {
-        let surfaces = parallel::map(meshes.len(), |at| {
-            let (id, Geometry { positions, triangles, .. }) = meshes[at];
-            let known = self.surfaces.get(&id).cloned();
-            known.unwrap_or_else(|| {
-                Arc::new(TriangleMesh::new(positions.clone(), triangles.clone()))
-            })
+    /// The surface of each mesh. One that could not be read has an empty surface.
+    pub fn surfaces(&mut self, world: &World, meshes: &[MeshId]) -> Vec<LandSurface> {
+        let mut missing: Vec<MeshId> =
+            meshes.iter().copied().filter(|mesh| !self.surfaces.contains_key(mesh)).collect();
+        missing.sort_unstable();
+        missing.dedup();
+        let made = parallel::map(missing.len(), |at| {
+            let Geometry { positions, triangles, .. } =
+                geometry(world, missing[at]).cloned().unwrap_or_default();
+            Arc::new(TriangleMesh::new(positions, triangles))
         });
-        self.surfaces.extend(meshes.iter().map(|(id, _)| *id).zip(surfaces.iter().cloned()));
-        surfaces
+        self.surfaces.extend(missing.into_iter().zip(made));
+        meshes.iter().map(|mesh| self.surfaces[mesh].clone()).collect()
+    }
+
+    /// Keeps a surface that was brought up to date elsewhere.
+    pub fn keep_surface(&mut self, mesh: MeshId, surface: LandSurface) {
+        self.surfaces.insert(mesh, surface);
+    }
+
+    /// Drops all that was made from a mesh that has changed.
+    pub fn forget(&mut self, mesh: MeshId) {
+        self.surfaces.remove(&mesh);
+        if self.first_equal.contains_key(&mesh) {
+            *self = Self { surfaces: std::mem::take(&mut self.surfaces), ..Self::default() };
+        }
+    }
+
+    pub fn forget_unused_shapes(&mut self) {
+        self.shapes
+            .retain(|_, shape| shape.as_ref().is_some_and(|shape| Arc::strong_count(shape) > 1));
     }
 
     /// The distinct shapes of `recipes`, and for each recipe its index among them.
@@ -66,12 +86,13 @@ impl Library {
             })
         });
         let uses = uses.collect();
-        let shapes = parallel::map(distinct.len(), |at| {
-            let (key, recipe) = &distinct[at];
-            self.shapes.get(key).cloned().unwrap_or_else(|| shape(world, recipe).map(Arc::new))
+        let missing: Vec<_> =
+            distinct.iter().filter(|(key, _)| !self.shapes.contains_key(key)).collect();
+        let made = parallel::map(missing.len(), |at| {
+            (missing[at].0.clone(), shape(world, &missing[at].1).map(Arc::new))
         });
-        self.shapes =
-            distinct.into_iter().map(|(key, _)| key).zip(shapes.iter().cloned()).collect();
+        self.shapes.extend(made);
+        let shapes = distinct.iter().map(|(key, _)| self.shapes[key].clone()).collect();
         (shapes, uses)
     }
 

@@ -2,6 +2,7 @@
 
 mod assemble;
 mod flora;
+mod ground;
 mod land;
 mod library;
 mod roles;
@@ -12,9 +13,9 @@ use std::sync::Arc;
 
 pub use flora::{Flora, Stand};
 pub use land::{Land, LandSurface};
-use levelwright_foliage::{self as foliage, Copy, Site, Verdicts};
+use levelwright_foliage::{self as foliage, Copy, Plants, Site, Verdicts};
 use levelwright_geom::parallel;
-use levelwright_world::{LevelId, ObjectId, World};
+use levelwright_world::{Instances, LevelId, ObjectId, World};
 pub use library::Library;
 
 use super::{Error, Progress, Session, finding, settings::Settings};
@@ -44,26 +45,33 @@ pub struct Stage {
     pub flora: Flora,
     pub land: Land,
     pub sub_levels: Vec<SubLevel>,
-    pub copies: Vec<Copy>,
     /// Objects that could not be read, and why.
     pub unread: Vec<(ObjectId, Arc<str>)>,
-    pub verdicts: Verdicts,
     pub metre: f32,
     up: glam::Vec3,
 }
 
+/// A stage with what is wrong with all its plants, or with those that are of interest.
+#[derive(Clone)]
+pub struct Judged {
+    pub stage: Arc<Stage>,
+    pub verdicts: Verdicts,
+    pub copies: Vec<Copy>,
+}
+
 impl Stage {
-    /// Every stage of the world, with its plants judged.
-    pub fn all(
+    /// Every stage of the world. Their ground is not indexed yet.
+    pub fn survey(
         world: &World,
         settings: &Settings,
         library: &mut Library,
-        progress: &dyn Progress,
     ) -> Result<Vec<Self>, Error> {
         let stages = walk::casts(world)
             .into_iter()
-            .map(|cast| Self::new(world, &cast, settings, library, progress));
-        stages.collect()
+            .map(|cast| Self::new(world, &cast, settings, library))
+            .collect();
+        library.forget_unused_shapes();
+        stages
     }
 
     fn new(
@@ -71,7 +79,6 @@ impl Stage {
         cast: &walk::Cast,
         settings: &Settings,
         library: &mut Library,
-        progress: &dyn Progress,
     ) -> Result<Self, Error> {
         let (metre, up) = (settings.metre(world.space()), world.space().up);
         let (visits, sub_levels) = walk::visit(world, cast, settings);
@@ -81,32 +88,33 @@ impl Stage {
         let roles = roles::assign(&visits, settings, up);
         let groups = assemble::plants(&visits, &roles, up);
         let flora = Flora::new(world, &visits, &roles, &groups, settings, library);
-        let (copies, mut land) = parallel::join(
-            || foliage::duplicates(&flora, metre),
-            || Land::new(&visits, &roles, &groups, &flora, settings, library),
-        );
-        let mut flora = flora;
-        land.share_owners(world, &flora, &copies);
-        flora.share_owners(&copies);
+        let land = Land::new(&visits, &roles, &groups, &flora, settings);
         let unread = visits
             .iter()
             .filter(|visit| visit.is_new)
             .filter_map(|visit| Some((visit.id, visit.unread()?.into())));
-        let mut stage = Self {
-            flora,
-            land,
-            sub_levels,
-            copies,
-            unread: unread.collect(),
-            verdicts: Verdicts::default(),
-            metre,
-            up: up.as_vec3(),
-        };
+        Ok(Self { flora, land, sub_levels, unread: unread.collect(), metre, up: up.as_vec3() })
+    }
 
-        progress.begin("checking", foliage::Plants::count(&stage.flora).into());
-        stage.verdicts =
-            foliage::check(&stage.site(), &stage.flora, &|done| progress.advance(done as u64))?;
-        Ok(stage)
+    /// Indexes the ground and judges every plant.
+    pub fn judge(
+        mut self,
+        world: &World,
+        library: &mut Library,
+        progress: &dyn Progress,
+    ) -> Result<Judged, Error> {
+        let Self { flora, land, metre, .. } = &mut self;
+        let (copies, ()) = parallel::join(
+            || foliage::duplicates(flora, *metre),
+            || land.index(world, flora, library),
+        );
+        flora.share_owners(copies.iter().copied());
+        land.renew_rocks(flora, copies.iter().map(|copy| copy.plant));
+
+        progress.begin("checking", self.flora.count().into());
+        let verdicts =
+            foliage::check(&self.site(), &self.flora, &|done| progress.advance(done as u64))?;
+        Ok(Judged { stage: Arc::new(self), verdicts, copies })
     }
 
     pub fn site(&self) -> Site<'_, LandSurface> {
@@ -117,5 +125,14 @@ impl Stage {
             up: self.up,
             metre: self.metre,
         }
+    }
+}
+
+/// The slots, perhaps repeated, in which two arrays differ; `None` if only one object has any.
+fn changed_slots(new: &Option<Arc<Instances>>, old: &Option<Arc<Instances>>) -> Option<Vec<u32>> {
+    match (new, old) {
+        (Some(new), Some(old)) if !Arc::ptr_eq(new, old) => Some(new.differences(old).collect()),
+        (Some(_), Some(_)) | (None, None) => Some(Vec::new()),
+        _ => None,
     }
 }

@@ -1,0 +1,136 @@
+//! Lets seated plants rise and fall with a sculpt.
+
+use glam::DAffine3;
+use levelwright_foliage::{Judge, Plants};
+use levelwright_geom::{Bounds, parallel};
+use levelwright_world::{Edit, ObjectId, Sculpt, Target};
+
+use super::{FixParams, remedy::Planner};
+use crate::ops::{Error, Progress, Session, live::LiveStage, transaction::Journal};
+
+/// A plant that has to move less than this, in metres, keeps its bytes.
+const LEAST_MOVE_M: f64 = 1e-4;
+
+/// A plant, and how it stood before a sculpt.
+pub struct Follower {
+    target: Target,
+    stage: usize,
+    transform: DAffine3,
+    ground: ObjectId,
+    gap: f32,
+    is_rock: bool,
+}
+
+impl Session {
+    /// The plants that stand on what `sculpt`, which has not been applied yet, will move.
+    pub(in crate::ops) fn followers(
+        &mut self,
+        sculpt: &Sculpt,
+        progress: &dyn Progress,
+    ) -> Result<Vec<Follower>, Error> {
+        self.go_live(progress)?;
+        self.catch_up(progress)?;
+        let vertices: Vec<u32> = sculpt.vertices.iter().map(|(vertex, _)| *vertex).collect();
+        let mut followers = Vec::new();
+        for (index, live) in self.live.iter().flat_map(|live| &live.stages).enumerate() {
+            let (flora, land) = (&live.stage.flora, &live.stage.land);
+            let plants = live.plants_near(&land.around(sculpt.mesh, &vertices, flora));
+            let rocks = plants
+                .iter()
+                .filter_map(|&plant| flora.plant(plant))
+                .filter(|plant| plant.species.is_rock);
+            let mut on_rocks =
+                live.plants_near(&rocks.map(|rock| rock.bounds()).collect::<Vec<Bounds>>());
+            on_rocks.retain(|plant| plants.binary_search(plant).is_err());
+            followers.extend(footholds(live, index, &[plants, on_rocks].concat()));
+        }
+        Ok(followers)
+    }
+
+    /// Gives each follower back its old gap. One that cannot be moved is left to be found faulty.
+    pub(in crate::ops) fn follow(
+        &mut self,
+        followers: Vec<Follower>,
+        journal: &mut Journal,
+        progress: &dyn Progress,
+    ) -> Result<(), Error> {
+        // Rocks are ground, so they go first.
+        let (rocks, plants): (Vec<_>, Vec<_>) =
+            followers.into_iter().partition(|follower| follower.is_rock);
+        for followers in [rocks, plants].into_iter().filter(|followers| !followers.is_empty()) {
+            self.catch_up(progress)?;
+            for edits in self.following(&followers) {
+                let start = journal.len();
+                for edit in edits {
+                    if self.propose(edit, journal)?.is_err() {
+                        self.roll_back(journal, start)?;
+                        break;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn following(&self, followers: &[Follower]) -> Vec<impl Iterator<Item = Edit> + use<>> {
+        let (params, mut all) = (FixParams::default(), Vec::new());
+        for (index, live) in self.live.iter().flat_map(|live| &live.stages).enumerate() {
+            let (stage, site) = (&*live.stage, live.stage.site());
+            let planner = Planner::new(self, &self.world, stage, &params);
+            let plan = |judge: &mut Judge<'_, _>, follower: &Follower| {
+                let number = live.number_of(follower.target).filter(|_| follower.stage == index)?;
+                // The client has the last word on a plant that it moved itself.
+                let plant = stage
+                    .flora
+                    .plant(number)
+                    .filter(|plant| plant.transform() == follower.transform)?;
+                let shift = judge.follow(&plant, follower.gap, |placement| {
+                    stage.land.piece_of(placement).object == follower.ground
+                })?;
+                let motion = (shift.length() >= LEAST_MOVE_M * f64::from(stage.metre))
+                    .then(|| DAffine3::from_translation(shift))?;
+                Some(
+                    planner
+                        .move_plant(stage.flora.stand_of(number), number, &plant, &motion)
+                        .ok()?
+                        .0
+                        .into_iter(),
+                )
+            };
+            let parts = parallel::map_ranges(followers.len(), 512, |part| {
+                let mut judge = Judge::new(&site);
+                followers[part]
+                    .iter()
+                    .filter_map(|follower| plan(&mut judge, follower))
+                    .collect::<Vec<_>>()
+            });
+            all.extend(parts.into_iter().flatten());
+        }
+        all
+    }
+}
+
+fn footholds(
+    live: &LiveStage,
+    index: usize,
+    plants: &[u32],
+) -> impl Iterator<Item = Follower> + use<> {
+    let (stage, site) = (&*live.stage, live.stage.site());
+    let parts = parallel::map_ranges(plants.len(), 512, |part| {
+        let mut judge = Judge::new(&site);
+        let follower = |&number: &u32| {
+            let plant = stage.flora.plant(number)?;
+            let footing = judge.foothold(&plant)?;
+            Some(Follower {
+                target: stage.flora.stand_of(number).target(number),
+                stage: index,
+                transform: plant.transform(),
+                ground: stage.land.piece_of(footing.placement).object,
+                gap: footing.gap?,
+                is_rock: plant.species.is_rock,
+            })
+        };
+        plants[part].iter().filter_map(follower).collect::<Vec<_>>()
+    });
+    parts.into_iter().flatten()
+}

@@ -1,0 +1,191 @@
+//! Indexes the ground of a stage, afresh or by bringing an earlier index up to date.
+
+use std::{ops::Range, sync::Arc};
+
+use hashbrown::HashMap;
+use levelwright_foliage::Support;
+use levelwright_geom::{Bounds, Ground, Placement, Surface};
+use levelwright_world::{MeshId, World};
+
+use super::{Flora, Land, Library, land::Piece};
+
+/// Round a sculpt of a mesh that is placed more often than this, whole placements count as changed.
+const FEW_PLACEMENTS: usize = 16;
+
+impl Piece {
+    fn placements(&self) -> Range<u32> {
+        self.first..self.first + self.instances.as_ref().map_or(1, |instances| instances.slots())
+    }
+
+    fn placement(&self, index: u32, flora: &Flora) -> Placement {
+        let slot = index - self.first;
+        let (surface, transform) = match &self.instances {
+            None => (self.surface, self.transform),
+            Some(instances) if instances.is_present(slot) => {
+                (self.surface, self.transform * instances.get(slot).to_affine())
+            }
+            Some(_) => (u32::MAX, self.transform),
+        };
+        Placement {
+            surface,
+            transform,
+            owner: self.first_plant.map(|first| flora.owner(first + slot)),
+        }
+    }
+
+    /// The slots in which it differs from `old`, the same object's piece; `None` if all may.
+    fn changes(&self, old: &Self) -> Option<Vec<u32>> {
+        // Bases are numbered anew in each survey, so their names are compared.
+        let facts = |piece: &Self| {
+            (
+                piece.mesh,
+                piece.transform,
+                piece.first_plant.is_some(),
+                Support { base: None, ..piece.support },
+            )
+        };
+        super::changed_slots(&self.instances, &old.instances)
+            .filter(|_| facts(self) == facts(old) && self.name == old.name)
+    }
+}
+
+impl Land {
+    pub(super) fn index(&mut self, world: &World, flora: &Flora, library: &mut Library) {
+        let placement = |index| self.piece_of(index).placement(index, flora);
+        self.ground = Ground::from_fn(
+            library.surfaces(world, &self.meshes),
+            self.piece_of.len() as u32,
+            placement,
+        );
+    }
+
+    /// Takes over the index of `old`, the same stage before some edits, and returns where the
+    /// ground has changed. `rocks` are the plants whose owner has.
+    pub fn inherit(
+        &mut self,
+        old: Self,
+        world: &World,
+        flora: &Flora,
+        rocks: &[u32],
+        library: &mut Library,
+    ) -> Vec<Bounds> {
+        let mut olds: HashMap<_, _> =
+            old.pieces.iter().map(|piece| (piece.object, piece)).collect();
+        let (mut left, mut arrived) = (Vec::new(), Vec::new());
+        for piece in &self.pieces {
+            let earlier = olds.remove(&piece.object);
+            let slots = earlier.and_then(|earlier| piece.changes(earlier));
+            for (piece, changed) in earlier
+                .map(|earlier| (earlier, &mut left))
+                .into_iter()
+                .chain([(piece, &mut arrived)])
+            {
+                match &slots {
+                    Some(slots) => changed.extend(
+                        slots
+                            .iter()
+                            .map(|slot| piece.first + slot)
+                            .filter(|index| piece.placements().contains(index)),
+                    ),
+                    None => changed.extend(piece.placements()),
+                }
+            }
+        }
+        left.extend(olds.into_values().flat_map(Piece::placements));
+        arrived.sort_unstable();
+        arrived.dedup();
+        let mut regions: Vec<Bounds> =
+            left.into_iter().map(|index| old.ground.bounds_of(index)).collect();
+
+        let layout =
+            |piece: &Piece| (piece.object, piece.placements(), piece.first_plant, piece.mesh);
+        if self.pieces.iter().map(layout).eq(old.pieces.iter().map(layout)) {
+            self.ground = old.ground;
+            self.renew(flora, arrived.iter().copied());
+            self.renew_rocks(flora, rocks.iter().copied());
+        } else {
+            self.index(world, flora, library);
+        }
+        regions.extend(arrived.into_iter().map(|index| self.ground.bounds_of(index)));
+        regions
+    }
+
+    /// Brings the owners of these plants' placements up to date.
+    pub(super) fn renew_rocks(&mut self, flora: &Flora, plants: impl Iterator<Item = u32>) {
+        let mut slots = HashMap::<u32, Vec<u32>>::new();
+        for plant in plants.filter(|&plant| flora.variety_of(plant).treatment.species.is_rock) {
+            let first = flora.stand_of(plant).first;
+            slots.entry(first).or_default().push(plant - first);
+        }
+        let of_piece = |piece: &Piece| {
+            Some(
+                slots
+                    .get(&piece.first_plant?)?
+                    .iter()
+                    .map(|slot| piece.first + slot)
+                    .collect::<Vec<_>>(),
+            )
+        };
+        let placements: Vec<u32> = self.pieces.iter().filter_map(of_piece).flatten().collect();
+        self.renew(flora, placements.into_iter());
+    }
+
+    fn renew(&mut self, flora: &Flora, placements: impl Iterator<Item = u32>) {
+        let changes: Vec<_> = placements
+            .map(|index| (index, Some(self.piece_of(index).placement(index, flora))))
+            .collect();
+        self.ground.update(changes);
+    }
+
+    /// Round the faces that use some vertices of a mesh, wherever it is ground.
+    pub fn around(&self, mesh: MeshId, vertices: &[u32], flora: &Flora) -> Vec<Bounds> {
+        let Some(surface) = self.surface_index(mesh).map(|index| &self.ground.surfaces()[index])
+        else {
+            return Vec::new();
+        };
+        let placements =
+            self.pieces.iter().filter(|piece| piece.mesh == mesh).flat_map(Piece::placements);
+        if placements.clone().count() > FEW_PLACEMENTS {
+            return placements.map(|index| self.ground.bounds_of(index)).collect();
+        }
+        let (local, origin) = (surface.surroundings(vertices), surface.origin());
+        let transforms =
+            placements.map(|index| self.piece_of(index).placement(index, flora).transform);
+        transforms
+            .flat_map(|transform| {
+                local.iter().map(move |around| around.to_bounds(origin).transformed(&transform))
+            })
+            .collect()
+    }
+
+    /// Copies some vertices of a mesh from `world`, and returns where the ground has changed.
+    pub fn sculpt(
+        &mut self,
+        world: &World,
+        mesh: MeshId,
+        vertices: &[u32],
+        flora: &Flora,
+        library: &mut Library,
+    ) -> Vec<Bounds> {
+        let geometry = world.mesh(mesh).and_then(|mesh| mesh.geometry.as_ref().ok());
+        let Some((index, geometry)) = self.surface_index(mesh).zip(geometry) else {
+            return Vec::new();
+        };
+        let mut regions = self.around(mesh, vertices, flora);
+        self.ground.change_surface(index as u32, |surface| {
+            Arc::make_mut(surface).move_vertices(vertices, |positions| {
+                let positions = positions.make_mut();
+                vertices.iter().for_each(|&vertex| {
+                    positions[vertex as usize] = geometry.positions[vertex as usize]
+                });
+            });
+        });
+        library.keep_surface(mesh, self.ground.surfaces()[index].clone());
+        regions.extend(self.around(mesh, vertices, flora));
+        regions
+    }
+
+    fn surface_index(&self, mesh: MeshId) -> Option<usize> {
+        self.meshes.iter().position(|&other| other == mesh)
+    }
+}
