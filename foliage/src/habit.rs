@@ -8,6 +8,9 @@ use crate::{Anchor, Judge, Plant, foot::Foot};
 /// Deeper than this share of its height, a repaired plant would be close to buried again.
 const DEEPEST_HABIT: f32 = 0.6;
 
+/// The share of plants that must have the same axis up. On a planet, none is usual.
+const AGREEMENT: f32 = 0.75;
+
 /// How the seated plants of a species usually stand.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Habit {
@@ -23,9 +26,9 @@ pub fn habit<'p, S: Surface>(
     sound: impl IntoIterator<Item = Plant<'p>>,
 ) -> Habit {
     let site = judge.site;
-    let (mut depths, mut ups) = (Vec::new(), Vec3A::ZERO);
+    let (mut depths, mut ups, mut count) = (Vec::new(), Vec3A::ZERO, 0.0);
     for plant in sound {
-        ups += upright_axis(&plant, site.up);
+        (ups, count) = (ups + upright_axis(&plant, site.up), count + 1.0);
         if plant.stance.anchor == Anchor::Foot && plant.stance.offset.is_none() {
             let foot = Foot::new(site, &plant, site.up);
             let column = judge.read_column(foot.column_probe(&plant), foot.room);
@@ -40,7 +43,7 @@ pub fn habit<'p, S: Surface>(
     let median = depths.get(depths.len().saturating_sub(1) / 2).copied().unwrap_or(0.0);
     Habit {
         depth: median.clamp(0.0, DEEPEST_HABIT),
-        up: (ups != Vec3A::ZERO).then(|| main_axis(ups).into()),
+        up: (ups.abs().max_element() > AGREEMENT * count).then(|| main_axis(ups).into()),
     }
 }
 

@@ -246,8 +246,8 @@ fn rocks_are_ground_but_never_their_own() {
         "floating Loose rock",
         "floating High rock (hint)",
         "floating Twin rock",
-        "floating Twin rock",
         "duplicate Twin rock",
+        "floating Twin rock",
     ];
     assert_eq!(Folder::with(&level).check(""), expected);
 }

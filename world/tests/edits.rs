@@ -1,0 +1,148 @@
+//! Every edit has an inverse, and leaves snapshots alone.
+
+use std::sync::Arc;
+
+use glam::{DVec3, Vec3};
+use levelwright_world::{
+    Edit, EditError, History, Instance, Instances, Level, LevelId, Mesh, MeshId, Object, ObjectId,
+    Place, Sculpt, Seat, Space, Target, Transform, World,
+};
+use proptest::{prelude::*, test_runner::RngSeed};
+
+const SLOTS: u32 = 5000;
+
+fn root() -> Place {
+    Place::Root { level: LevelId(0), scenes: [0].into_iter().collect() }
+}
+
+/// A chain of four objects, of which the last is instanced.
+fn world() -> World {
+    let mut world = World::new(Space::Y_UP_METRES);
+    world.add_level(Level { name: "level".into(), scenes: vec![String::new()], default_scene: 0 });
+    let mesh = Some(world.add_mesh(
+        Mesh::new("", Vec3::AXES.to_vec().into(), vec![[0, 1, 2]].into(), "", false).unwrap(),
+    ));
+    let place = |id: u32| id.checked_sub(1).map_or(root(), |parent| Place::Child(ObjectId(parent)));
+    let mut objects: Vec<_> =
+        (0..4).map(|id| Object { mesh, ..Object::new("object", place(id)) }).collect();
+    let translations = (0..SLOTS).map(|slot| Vec3::X * slot as f32).collect::<Vec<_>>().into();
+    objects[3].instances = Some(Arc::new(Instances::new(SLOTS, Some(&translations), None, None)));
+    world.add_objects(objects).unwrap();
+    world
+}
+
+/// All that can be seen of a world.
+fn contents(world: &World) -> impl PartialEq + std::fmt::Debug + use<> {
+    let object = |id: ObjectId| {
+        let object = world.object(id).unwrap().clone();
+        let instances: Vec<_> = object
+            .instances
+            .iter()
+            .flat_map(|all| all.present().map(|slot| (slot, all.get(slot))))
+            .collect();
+        (id, Object { instances: None, ..object }, instances)
+    };
+    let mesh = world.mesh(MeshId(0)).unwrap();
+    (
+        world.placed().map(object).collect::<Vec<_>>(),
+        mesh.geometry.as_ref().unwrap().positions.to_vec(),
+        mesh.bounds,
+    )
+}
+
+fn edits() -> impl Strategy<Value = Edit> {
+    let (id, number) =
+        (|| (0..6u32).prop_map(ObjectId), || prop_oneof![9 => -9.0..9.0f32, 1 => Just(f32::NAN)]);
+    let target = || {
+        (id(), prop::option::of(prop_oneof![0..3u32, SLOTS - 2..SLOTS + 2]))
+            .prop_map(|(object, slot)| Target { object, slot })
+    };
+    let (at, instance) = (
+        |x: f32| Transform::at(DVec3::splat(x.into())),
+        |x| Instance { scale: Vec3::splat(x), ..Instance::IDENTITY },
+    );
+    prop_oneof![
+        (id(), number()).prop_map(move |(id, x)| Edit::SetTransform(id, at(x))),
+        (target(), number()).prop_map(move |(target, x)| Edit::SetInstance(
+            ObjectId(3),
+            target.slot.unwrap_or(0),
+            instance(x)
+        )),
+        (id(), number()).prop_map(move |(id, x)| Edit::AddInstance(id, instance(x))),
+        (target(), prop::option::of(0.0..1.0))
+            .prop_map(|(target, offset)| Edit::SetSeat(target, Seat { offset, ..Seat::default() })),
+        (target(), any::<bool>()).prop_map(|(target, present)| Edit::SetPresent(target, present)),
+        (id(), prop::option::of(id()), number()).prop_map(move |(id, parent, x)| Edit::Reparent(
+            id,
+            parent.map_or(root(), Place::Child),
+            at(x)
+        )),
+        id().prop_map(|parent| Edit::Add(Box::new(Object::new("new", Place::Child(parent))))),
+        prop::collection::vec((0..4u32, number().prop_map(Vec3::splat)), 0..4)
+            .prop_map(|vertices| Edit::Sculpt(Box::new(Sculpt { mesh: MeshId(0), vertices }))),
+    ]
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn inverses_lead_back_through_every_snapshot(edits in prop::collection::vec(edits(), 1..20)) {
+        let (mut world, mut steps) = (world(), Vec::new());
+        for edit in edits {
+            let (snapshot, seen) = (world.clone(), contents(&world));
+            match world.apply(edit) {
+                Ok(applied) => steps.push((applied.inverse, snapshot, seen)),
+                Err(_) => prop_assert!(contents(&world) == seen, "a refused edit changed the world"),
+            }
+        }
+        for (inverse, snapshot, seen) in steps.into_iter().rev() {
+            world.apply(inverse).unwrap();
+            prop_assert!(contents(&world) == seen && contents(&snapshot) == seen);
+        }
+    }
+
+    #[test]
+    fn an_index_is_a_rank_among_those_present(kept in prop::collection::btree_set(0..SLOTS, 0..200)) {
+        let all = Instances::new(SLOTS, None, None, None);
+        let some = all.only(kept.iter().copied());
+        prop_assert!(some.present().eq(kept.iter().copied()) && some.count() as usize == kept.len());
+        prop_assert!(kept.iter().map(|&slot| some.index_of(slot)).eq(0..some.count()));
+        prop_assert_eq!(all.differences(&some).count(), SLOTS as usize - kept.len());
+    }
+}
+
+#[test]
+fn an_edit_reports_the_bounds_before_and_after() {
+    let moved = Instance { translation: Vec3::new(7.0, 5.0, 0.0), ..Instance::IDENTITY };
+    let dirty = world().apply(Edit::SetInstance(ObjectId(3), 2, moved)).unwrap().dirty;
+    assert_eq!((dirty.min, dirty.max), (DVec3::new(2.0, 0.0, 0.0), DVec3::new(8.0, 6.0, 1.0)));
+}
+
+#[test]
+fn cycles_and_endless_nesting_are_refused() {
+    let child_of = |parent| Object::new("", Place::Child(ObjectId(parent)));
+    assert!(matches!(
+        world().add_objects(vec![child_of(5), child_of(4)]),
+        Err(EditError::Cycle(_))
+    ));
+    assert!(matches!(
+        world().add_objects((3..World::MAX_DEPTH as u32).map(child_of).collect()),
+        Err(EditError::TooDeep(_))
+    ));
+}
+
+#[test]
+fn history_forgets_its_oldest_steps() {
+    let mut history = History::default();
+    let step = |id| vec![Edit::SetRecordId(ObjectId(id), None)];
+    (0..1500).for_each(|id| history.record(step(id)));
+    assert_eq!(
+        (history.depths(), history.next_undo().as_deref()),
+        ((History::MOST_STEPS, 0), Some(&step(1499)[..]))
+    );
+
+    let vertices = vec![(0, Vec3::ZERO); History::MOST_BYTES / 16];
+    history.record(vec![Edit::Sculpt(Box::new(Sculpt { mesh: MeshId(0), vertices }))]);
+    assert_eq!(history.depths(), (1, 0), "the latest step is kept however large");
+}
