@@ -87,6 +87,9 @@ pub enum Refusal {
     /// It could be written, but not read back.
     #[error("a property is nested too deeply")]
     TooDeep,
+    /// There is nowhere to declare its class.
+    #[error("the file's own extras are not a JSON object, so they cannot hold its class")]
+    NoPlaceForClass,
     /// There is nowhere to put a record.
     #[error("its extras are not a JSON object, so they cannot hold a record")]
     ExtrasNotObject,
@@ -163,12 +166,22 @@ pub enum WriteError {
     /// The output would pass the 4 GiB that a .glb file can hold.
     #[error("{}: a .glb file cannot be larger than 4 GiB", .0.display())]
     TooLarge(PathBuf),
+    /// Something editor-only cannot be taken out without breaking the rest, or leaving its data in.
+    #[error("{}: cannot cook {place}: {refusal}", path.display())]
+    Uncookable {
+        /// The output.
+        path: PathBuf,
+        /// A JSON pointer into the level as it would be saved.
+        place: String,
+        /// Why not.
+        refusal: Refusal,
+    },
     /// The world holds an edit that [`Files::refusal`](crate::Files::refusal) refuses.
     #[error("{}: cannot save the change to {object:?}: {refusal}", path.display())]
     Refused {
         /// The output.
         path: PathBuf,
-        /// The object's name.
+        /// The name of the object, mesh or class.
         object: String,
         /// Why not.
         refusal: Refusal,

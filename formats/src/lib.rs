@@ -3,6 +3,7 @@
 //!
 //! Invariant: no rules, protocol or rendering here. What is not understood keeps its bytes.
 
+mod cook;
 mod disk;
 mod error;
 mod files;

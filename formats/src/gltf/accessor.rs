@@ -20,7 +20,33 @@ const MOST_ZEROS: usize = 1 << 22;
 /// Elements per job of a parallel pass.
 pub const BATCH: usize = 1 << 15;
 
+/// Where in a view some of an accessor's elements are.
+#[derive(Clone, Copy)]
+pub struct Lane {
+    pub view: Int,
+    pub start: usize,
+    pub count: usize,
+    pub size: usize,
+}
+
 impl Accessor {
+    /// Its plain elements, and its sparse indices and values. Of an unknown type, the whole view.
+    pub fn lanes(&self) -> impl Iterator<Item = Lane> {
+        let size = Element::of(self).map(Element::size);
+        let sparse = self.sparse.as_deref().into_iter().flat_map(
+            move |Sparse { count, indices, values }| {
+                let index_size = Component::new(indices.component_type).map(Component::size);
+                [(indices, index_size), (values, size)]
+                    .map(|(part, size)| (part.buffer_view, part.byte_offset, *count, size))
+            },
+        );
+        let all = sparse.chain([(self.buffer_view, self.byte_offset, self.count, size)]);
+        all.filter_map(|(view, Int(start), Int(count), size)| {
+            let whole = Lane { view: view?, start: 0, count: 1, size: u32::MAX as usize };
+            Some(size.map_or(whole, |size| Lane { start, count, size, ..whole }))
+        })
+    }
+
     pub fn sparse_views(&self) -> impl Iterator<Item = Int> {
         let parts = self.sparse.iter().flat_map(|sparse| [&sparse.indices, &sparse.values]);
         parts.filter_map(|part| part.buffer_view)
@@ -127,7 +153,8 @@ impl Reader<'_> {
         Err(fault_in(index, format_args!("element {} is NaN or infinite", finite.count())))
     }
 
-    fn unchecked_floats<T: Pod>(&self, index: usize) -> Result<Shared<T>> {
+    /// [`Reader::floats`] that may be NaN or infinite. It uses no other thread.
+    pub fn unchecked_floats<T: Pod>(&self, index: usize) -> Result<Shared<T>> {
         let rows = size_of::<T>() / size_of::<f32>();
         let (element, bytes) = self.packed(index)?;
         if (element.rows, element.columns) != (rows, 1) {

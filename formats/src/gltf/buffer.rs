@@ -21,6 +21,8 @@ pub struct Site<'a> {
     /// Resolved.
     pub folder: PathBuf,
     pub confinement: &'a Confinement,
+    /// Files in the folder that are only in memory so far, by name.
+    pub unsaved: &'a [(String, Bytes)],
 }
 
 pub struct Buffer {
@@ -70,6 +72,15 @@ impl Buffer {
                 Uri::Url => Err(unread("is a URL, and those are never fetched")),
                 Uri::Absolute => Err(unread("is an absolute path, and those are never followed")),
                 Uri::Relative(path) => {
+                    if let Some((name, bytes)) =
+                        site.unsaved.iter().find(|(name, _)| path == **name)
+                    {
+                        let (path, length) = (site.folder.join(name), bytes.len() as u64);
+                        return Ok((
+                            Home::File { uri: uri.to_string(), path, length },
+                            Some(bytes.clone()),
+                        ));
+                    }
                     let (named, failed) =
                         (site.folder.join(path), |error| unreadable(&uri, &error));
                     let path = site.confinement.admit(&named).map_err(failed)?;

@@ -92,7 +92,7 @@ impl Container {
         let mut file = Vec::with_capacity(content + 64);
         file.extend_from_slice(&self.bytes[..FILE_HEADER]);
         push_chunk(&mut file, JSON_CHUNK, text, b' ')?;
-        if let Some(binary) = binary {
+        if let Some(binary) = binary.filter(|binary| !binary.is_empty()) {
             push_chunk(&mut file, BINARY_CHUNK, binary, 0)?;
         }
         let length = file.len() + chunks.declared_length.saturating_sub(chunks.rest);

@@ -5,9 +5,11 @@ use crate::{Refusal, json::Json};
 
 pub const DRACO: &str = "KHR_draco_mesh_compression";
 pub const INSTANCING: &str = "EXT_mesh_gpu_instancing";
+pub const LIGHTS: &str = "KHR_lights_punctual";
 pub const LOD: &str = "MSFT_lod";
 pub const MESHOPT: [&str; 2] = ["KHR_meshopt_compression", "EXT_meshopt_compression"];
 pub const QUANTIZATION: &str = "KHR_mesh_quantization";
+pub const VARIANTS: &str = "KHR_materials_variants";
 pub const VISIBILITY: &str = "KHR_node_visibility";
 
 /// Extensions whose only indices are of textures, images, accessors and views, in places that

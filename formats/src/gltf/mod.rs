@@ -2,11 +2,14 @@
 
 mod accessor;
 mod buffer;
+mod class;
 mod container;
+mod cook;
 mod element;
 mod extension;
 mod fault;
 mod meshopt;
+mod origin;
 mod read;
 mod refusal;
 mod resource;
@@ -16,18 +19,20 @@ mod set;
 mod store;
 mod text;
 mod uri;
+mod vertices;
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
     ops::Range,
     path::PathBuf,
-    sync::{Mutex, OnceLock},
+    sync::{Arc, Mutex, OnceLock},
 };
 
 use levelwright_world::{LevelId, MeshId};
 
-use self::{container::Container, resource::Fingerprints, store::Store};
+use self::{container::Container, resource::Fingerprints, store::Store, vertices::MeshSource};
 pub use self::{
+    cook::cook,
     save::{Changes, Output},
     set::Set,
 };
@@ -63,6 +68,12 @@ pub struct Document {
     instancing: BTreeMap<u32, Instancing>,
     /// What JSON pointers reach apart from nodes, as the name of an array and an index into it.
     pointed_at: BTreeSet<(String, u32)>,
+    /// By node, those that stand in for it under MSFT_lod.
+    lods: BTreeMap<u32, Vec<u32>>,
+    /// The classes that its record declares.
+    classes: BTreeSet<Arc<str>>,
+    /// Whether its own `extras` are not an object.
+    has_foreign_extras: bool,
     has_scenes: bool,
     /// The extensions that it says it uses.
     used: Vec<String>,
@@ -84,19 +95,15 @@ bitflags::bitflags! {
         /// A skin or an extension holds its index.
         const REFERRED_TO = 1 << 4;
         const SKINNED = 1 << 5;
-        const HAS_LODS = 1 << 6;
+        /// Its levels of detail cannot take its transform.
+        const LODS_DIFFER = 1 << 6;
         /// Its `extras` are not an object.
         const FOREIGN_EXTRAS = 1 << 7;
         /// Another node's collider takes its shape from this one.
         const COLLISION_SHAPE = 1 << 8;
+        /// Its levels of detail have places of their own in the hierarchy.
+        const LODS_PLACED = 1 << 9;
     }
-}
-
-/// What a mesh of the world was read from.
-struct MeshSource {
-    index: u32,
-    /// The morph weights, if they are a node's own.
-    weights: Option<Box<[f32]>>,
 }
 
 /// A node's EXT_mesh_gpu_instancing.

@@ -7,31 +7,17 @@ use levelwright_world::{
 };
 use serde_json::Value;
 
-use super::{
-    Document, Facts, Set,
-    extension::{self, INSTANCING},
-    resource::{Kind, index_of},
-};
-use crate::{Refusal, json::Json};
+use super::{Set, class, origin::Origin, resource::Kind};
+use crate::Refusal;
 
-type Verdict = Result<(), Refusal>;
+pub type Verdict = Result<(), Refusal>;
 
 /// The cosine between two axes of a matrix above which it counts as sheared.
 const MOST_SHEAR: f64 = 1e-5;
 /// How deep a property may nest. Readers of JSON stop not far beyond.
 const DEEPEST_PROPERTY: usize = 64;
 
-/// The node that an object was read from, or that it is a copy of.
-#[derive(Clone, Copy)]
-pub struct Origin<'a> {
-    pub document: &'a Document,
-    pub node: u32,
-    /// That node's object, as it was read.
-    pub as_read: &'a Object,
-    pub is_copy: bool,
-}
-
-fn require(holds: bool, otherwise: Refusal) -> Verdict {
+pub fn require(holds: bool, otherwise: Refusal) -> Verdict {
     if holds { Ok(()) } else { Err(otherwise) }
 }
 
@@ -55,10 +41,14 @@ impl Set {
                 check_seat(seat).and(ask(target.object, |node| node.check_extras()))
             }
             Edit::SetRecordId(id, _) => ask(*id, |node| node.check_extras()),
-            Edit::SetProperties(id, _, properties) => {
+            Edit::SetProperties(id, class, properties) => {
+                if let Some((class, (level, _))) = class.as_ref().zip(world.level_of(*id)) {
+                    self.check_class(world, class, level)?;
+                }
                 check_properties(properties).and(ask(*id, |node| node.check_extras()))
             }
-            Edit::Sculpt(_) => Err(Refusal::Unsculptable("it is in a glTF file")),
+            Edit::Sculpt(sculpt) => (self.source_of_mesh(sculpt.mesh))
+                .map_or(Ok(()), |(document, source)| document.check_sculptable(source)),
             Edit::AddInstance(id, _) => ask(*id, |node| node.check_instances_divisible()),
             Edit::SetPresent(_, true) => Ok(()),
             Edit::SetPresent(target, false) if target.slot.is_some() => {
@@ -71,10 +61,12 @@ impl Set {
                 let Some(level) = self.check_place(world, place)? else { return Ok(()) };
                 check_transform(origin(*id), transform)?;
                 let mut objects = world.subtree(*id).filter_map(|id| Some((id, world.object(id)?)));
-                objects.try_for_each(|(id, object)| match origin(id) {
-                    Some(origin) => origin.check_movable_to(level),
-                    None => {
-                        object.mesh.map_or(Ok(()), |mesh| self.check_placeable(world, mesh, level))
+                objects.try_for_each(|(id, object)| {
+                    self.check_class(world, world.classes().name_of(object), level)?;
+                    match (origin(id), object.mesh) {
+                        (Some(origin), _) => origin.check_movable_to(level),
+                        (None, Some(mesh)) => self.check_placeable(world, mesh, level),
+                        (None, None) => Ok(()),
                     }
                 })
             }
@@ -109,16 +101,28 @@ impl Set {
         let is_finite = instances.all(|all| all.present().all(|slot| all.get(slot).is_finite()));
         require(is_finite, Refusal::OutOfRange)?;
         object.record.as_deref().map_or(Ok(()), check_record)?;
+        self.check_class(world, world.classes().name_of(object), level)?;
         check_transform(origin, &object.transform)
+    }
+
+    /// Whether the level can declare the class.
+    pub(super) fn check_class(&self, world: &World, name: &str, level: LevelId) -> Verdict {
+        let has_room =
+            self.documents.get(level.0 as usize).is_none_or(|found| !found.has_foreign_extras);
+        class::to_store(world.classes(), name).into_iter().try_for_each(|class| {
+            require(has_room, Refusal::NoPlaceForClass).and(check_properties(&class.defaults))
+        })
     }
 
     fn check_placeable(&self, world: &World, mesh: MeshId, level: LevelId) -> Verdict {
         match self.source_of_mesh(mesh) {
-            Some((document, _)) if document.level == level => {
+            Some((document, source)) if document.level == level => {
                 let geometry = self.snapshot.mesh(mesh).map(|mesh| &mesh.geometry);
                 // Once a node places it, a broken mesh would stop the level from opening.
                 match geometry {
-                    Some(Err(unread)) => Err(Refusal::Unreadable(unread.reason.clone())),
+                    Some(Err(unread)) if !source.is_placed => {
+                        Err(Refusal::Unreadable(unread.reason.clone()))
+                    }
                     _ => Ok(()),
                 }
             }
@@ -159,7 +163,7 @@ fn check_seat(seat: &Seat) -> Verdict {
     require(is_finite, Refusal::OutOfRange)
 }
 
-pub fn check_properties(properties: &Properties) -> Verdict {
+fn check_properties(properties: &Properties) -> Verdict {
     fn fits(value: &Value, depth: usize) -> bool {
         match value {
             Value::Array(values) => depth > 0 && values.iter().all(|value| fits(value, depth - 1)),
@@ -197,114 +201,6 @@ pub fn check_transform(origin: Option<Origin<'_>>, new: &Transform) -> Verdict {
         (Transform::Matrix(old), Transform::Matrix(new)) if old.matrix3 == new.matrix3 => Ok(()),
         (_, Transform::Matrix(matrix)) => require(is_decomposable(matrix), Refusal::Shear),
         _ => Ok(()),
-    }
-}
-
-impl<'a> Origin<'a> {
-    fn refuse_if(self, facts: Facts, refusal: Refusal) -> Verdict {
-        require(!self.document.facts[self.node as usize].intersects(facts), refusal)
-    }
-
-    fn check_free_to_take(self, new: &Transform) -> Verdict {
-        self.refuse_if(Facts::SKINNED, Refusal::Skinned)?;
-        self.refuse_if(Facts::HAS_LODS, Refusal::HasLods)?;
-        let changed = match (self.as_read.transform, *new) {
-            (
-                Transform::Trs { translation: t0, rotation: r0, scale: s0 },
-                Transform::Trs { translation, rotation, scale },
-            ) => {
-                let mut changed = Facts::empty();
-                changed.set(Facts::TRANSLATION_DRIVEN, translation != t0);
-                changed.set(Facts::ROTATION_DRIVEN, rotation != r0);
-                changed.set(Facts::SCALE_DRIVEN, scale != s0);
-                changed
-            }
-            _ => Facts::DRIVEN,
-        };
-        self.refuse_if(changed, Refusal::Animated)
-    }
-
-    pub fn check_extras(self) -> Verdict {
-        self.refuse_if(Facts::FOREIGN_EXTRAS, Refusal::ExtrasNotObject)
-    }
-
-    pub fn check_removable(self) -> Verdict {
-        self.refuse_if(Facts::ANIMATION_TARGET, Refusal::Animated)?;
-        self.refuse_if(Facts::REFERRED_TO, Refusal::ReferredTo)
-    }
-
-    pub fn check_instances_movable(self) -> Verdict {
-        self.refuse_if(Facts::SKINNED, Refusal::Skinned)?;
-        self.document.instancing.get(&self.node).map_or(Ok(()), |found| found.copyable.clone())
-    }
-
-    pub fn check_instances_divisible(self) -> Verdict {
-        let Some(instancing) = self.document.instancing.get(&self.node) else { return Ok(()) };
-        let check = || {
-            self.check_instances_movable()?;
-            // The last instance takes the node's mesh along, which an animation of weights needs.
-            if self.as_read.flags.contains(Flags::MORPHED) {
-                self.refuse_if(Facts::ANIMATION_TARGET, Refusal::Animated)?;
-            }
-            // Such as EXT_instance_features, which can identify instances by their position.
-            let mut node = self.json()?;
-            for entry in node.get("extensions").into_iter().flat_map(|found| found.entries()) {
-                let name = entry.key();
-                let counts_instances =
-                    name != INSTANCING && name.to_lowercase().contains("instanc");
-                require(!counts_instances, Refusal::UnknownExtension(name.into()))?;
-            }
-            let slots = self.as_read.instances.as_ref().map(|instances| instances.slots() as usize);
-            let reader = self.document.store.reader();
-            for (name, &accessor) in &instancing.attributes {
-                let mut json = self.document.resource(Kind::Attribute, accessor as u32)?;
-                extension::check_understood(&mut json)?;
-                reader.packed(accessor)?;
-                let problem = format!("the attribute {name} does not have one value per instance");
-                require(Some(reader.layout(accessor)?.1) == slots, Refusal::Unreadable(problem))?;
-            }
-            Ok(())
-        };
-        instancing.divisible.get_or_init(check).clone()
-    }
-
-    pub fn check_movable_to(self, level: LevelId) -> Verdict {
-        self.check_removable()?;
-        self.refuse_if(Facts::SKINNED, Refusal::Skinned)?;
-        self.refuse_if(Facts::HAS_LODS, Refusal::HasLods)?;
-        if level == self.document.level {
-            return Ok(());
-        }
-        let mut node = self.json()?;
-        extension::check_understood(&mut node)?;
-        self.check_instances_divisible()?;
-        let reader = self.document.store.reader();
-        for (key, kind) in Kind::OF_NODE {
-            if let Some(link) = node.get(key) {
-                self.document.fingerprint(&reader, kind, index_of(kind, link)?)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn check_copy(self, copy: &Object, level: LevelId) -> Verdict {
-        let has_slots = match (&self.as_read.instances, &copy.instances) {
-            (Some(old), Some(new)) => new.slots() >= old.slots(),
-            (old, _) => old.is_none() && self.as_read.unread.is_none(),
-        };
-        require(has_slots && copy.mesh == self.as_read.mesh, Refusal::NotACopy)?;
-        self.check_movable_to(level)?;
-        extension::check_understood(&mut self.json()?)?;
-        if copy.record.is_some() || copy.flags.contains(Flags::EDITOR_ONLY) {
-            self.check_extras()?;
-        }
-        self.check_instances_divisible()
-    }
-
-    /// The node's text.
-    pub fn json(self) -> Result<Json<'a>, Refusal> {
-        let missing = || Refusal::Unreadable(format!("/nodes/{} is not an object", self.node));
-        self.document.item("nodes", self.node).filter(|node| node.is_object()).ok_or_else(missing)
     }
 }
 

@@ -72,6 +72,7 @@ pub struct Root<'a> {
     pub animations: Raw<'a>,
     pub skins: Raw<'a>,
     pub extensions: Raw<'a>,
+    pub extras: Raw<'a>,
     pub extensions_used: Vec<String>,
     pub extensions_required: Vec<String>,
 }
@@ -108,6 +109,7 @@ pub struct Node<'a> {
     pub children: Box<[Int]>,
     pub mesh: Option<Int>,
     pub skin: Raw<'a>,
+    pub camera: Raw<'a>,
     pub weights: Option<Box<[f32]>>,
     pub translation: Option<[f64; 3]>,
     pub rotation: Option<[f64; 4]>,

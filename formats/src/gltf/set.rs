@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use bytes::Bytes;
 use levelwright_world::{LevelId, MeshId, ObjectId, Space, World};
 
-use super::{Document, MeshSource, buffer::Site, fault::Result};
+use super::{Document, buffer::Site, class, fault::Result, vertices::MeshSource};
 use crate::disk::{Confinement, Seen};
 
 const BLANK: &str = r#"{
@@ -25,15 +25,22 @@ pub struct Set {
     pub confinement: Confinement,
 }
 
+/// A world with glTF's space and classes.
+pub fn new_world() -> World {
+    let mut world = World::new(Space::Y_UP_METRES);
+    class::declare_own(&mut world);
+    world
+}
+
 impl Set {
     pub fn new(confinement: Confinement) -> Self {
-        Self { documents: Vec::new(), snapshot: World::new(Space::Y_UP_METRES), confinement }
+        Self { documents: Vec::new(), snapshot: new_world(), confinement }
     }
 
     /// Reads one more level, whose relative URIs start from the resolved `folder`. After an error
     /// the set is of no use.
     pub fn read(&mut self, bytes: Bytes, name: String, folder: PathBuf) -> Result<()> {
-        let site = Site { folder, confinement: &self.confinement };
+        let site = Site { folder, confinement: &self.confinement, unsaved: &[] };
         self.documents.push(Document::read(bytes, name, site, &mut self.snapshot)?);
         Ok(())
     }

@@ -68,6 +68,11 @@ impl Ledger {
         })
     }
 
+    /// Whether a level was read from this resolved path, or saved to it.
+    pub fn knows(&self, path: &Path) -> bool {
+        self.earlier.contains_key(path) || self.levels.iter().any(|files| files.at(path).is_some())
+    }
+
     pub fn note(&mut self, level: LevelId, held: Held) {
         let path = held.seen.path.clone();
         self.earlier.remove(&path);

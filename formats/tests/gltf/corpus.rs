@@ -9,10 +9,12 @@ use std::{
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 use glam::{DMat4, Mat4};
+use levelwright_formats::{Refusal, WriteError};
 use levelwright_world::{MeshId, ObjectId, Place};
 use tempfile::TempDir;
 
 use crate::{
+    cooking::{cook, with_secrets},
     editor::*,
     fixture::*,
     properties::{KINDS_OF_EDIT, edit, survive},
@@ -214,11 +216,15 @@ fn no_edit_gives_the_validator_a_new_error() {
         let mut group = vec![path];
         let count = editor.world.next_object_id().0 - 1;
         // Edits in place, then removals, then moves: to the other file, and to the last object.
-        for (round, kinds) in [&[0, 1, 2, 3][..], &[8, 9, 4, 5], &[6, 7]].into_iter().enumerate() {
+        for (round, kinds) in
+            [&[0, 1, 2, 3, 10, 11, 12][..], &[8, 9, 4, 13, 14, 15, 5], &[11, 6, 7]]
+                .into_iter()
+                .enumerate()
+        {
             let before = editor.world.clone();
             for &kind in kinds {
                 let other = if matches!(kind, 7 | 9) { count } else { 1 };
-                let objects = (0..count).filter(|id| !matches!(kind, 5 | 7) || id % 5 == 1);
+                let objects = (0..count).filter(|id| !matches!(kind, 5 | 7 | 13..) || id % 5 == 1);
                 for id in objects {
                     let edit = edit(&editor, kind, id, other, 0.3);
                     kinds_made.extend(edit.and_then(|edit| editor.attempt(edit)).map(|_| kind));
@@ -232,6 +238,45 @@ fn no_edit_gives_the_validator_a_new_error() {
         editors.push(editor);
     }
     assert_eq!(kinds_made.len(), KINDS_OF_EDIT as usize);
+    assert_no_new_errors(&groups);
+}
+
+#[test]
+#[ignore = "needs the corpus, node and the Khronos validator"]
+fn cooking_gives_the_validator_no_new_error() {
+    let (folder, mut levels) = corpus("");
+    let (mut editors, mut groups, mut refused) = (Vec::new(), Vec::new(), 0);
+    for (at, form) in FORMS.into_iter().chain(FORMS).enumerate() {
+        levels.push(with_secrets(at < 3).write(folder.path(), &format!("secrets{at}"), form));
+    }
+    for (path, step) in levels.iter().flat_map(|path| [(path, 1), (path, 3), (path, 8)]) {
+        let mut gltf = Gltf::load(path);
+        let nodes = gltf.json["nodes"].as_array_mut().into_iter().flatten();
+        for node in nodes.skip(step - 1).step_by(step) {
+            node["extras"] = serde_json::json!({"tag": "EditorOnly"});
+        }
+        let is_binary = path.extension().is_some_and(|end| end == "glb");
+        let marked =
+            path.with_extension(format!("{step}.{}", if is_binary { "glb" } else { "gltf" }));
+        fs::write(
+            &marked,
+            if is_binary { gltf.wrap(&gltf.json) } else { gltf.json.to_string().into() },
+        )
+        .unwrap();
+        let editor = open(&marked);
+        match cook(&editor) {
+            Ok(mut outputs) => groups.push(vec![marked, outputs.remove(0)]),
+            Err(WriteError::Uncookable { refusal: Refusal::ReferredTo, .. }) => refused += 1,
+            Err(error) => panic!("{error}"),
+        }
+        editors.push(editor);
+    }
+    assert!(refused * 4 < groups.len(), "{refused} refused");
+    assert_no_new_errors(&groups);
+}
+
+/// The groups are equally long, and each starts with the file that the others were made from.
+fn assert_no_new_errors(groups: &[Vec<PathBuf>]) {
     for (files, errors) in groups.iter().zip(validate(&groups.concat()).chunks(groups[0].len())) {
         for (file, found) in files.iter().zip(errors) {
             let count =

@@ -10,11 +10,11 @@ use std::{
 use glam::DVec3;
 use levelwright_formats::{Files, Refusal};
 use levelwright_world::{
-    Edit, Geometry, LevelId, Mesh, Object, ObjectId, Place, Seat, Target, Transform, World,
+    Edit, Geometry, LevelId, Mesh, MeshId, Object, ObjectId, Place, Seat, Target, Transform, World,
 };
 use tempfile::TempDir;
 
-use crate::fixture::{Form, Gltf};
+use crate::fixture::{Form, Gltf, TRIANGLE};
 
 pub struct Editor {
     pub folder: TempDir,
@@ -70,6 +70,13 @@ impl Editor {
         self.mesh_of(id).geometry.as_ref().unwrap()
     }
 
+    /// A double-sided triangle with this material.
+    pub fn add_mesh(&mut self, material: &str) -> MeshId {
+        let (positions, triangles) = (TRIANGLE.map(Into::into).to_vec(), vec![[0, 1, 2]]);
+        self.world
+            .add_mesh(Mesh::new("New", positions.into(), triangles.into(), material, true).unwrap())
+    }
+
     pub fn refusal(&self, edit: Edit) -> Option<Refusal> {
         self.files.refusal(&self.world, &edit)
     }
@@ -112,7 +119,7 @@ impl Editor {
         let instances = source.instances.as_ref().unwrap().only(slots.iter().copied());
         let copy_of = source.copy_of.or(Some(ObjectId(id)));
         let instances = Some(Arc::new(instances));
-        Edit::Add(Box::new(Object { place, instances, copy_of, ..source.clone() }))
+        add(Object { place, instances, copy_of, ..source.clone() })
     }
 
     /// Saves, and checks that the outputs hold the world.
@@ -148,6 +155,10 @@ pub fn root_of(level: u32) -> Place {
 
 pub fn target(object: u32, slot: Option<u32>) -> Target {
     Target { object: ObjectId(object), slot }
+}
+
+pub fn add(object: Object) -> Edit {
+    Edit::Add(Box::new(object))
 }
 
 pub fn remove(object: u32, slot: Option<u32>) -> Edit {

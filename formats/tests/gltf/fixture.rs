@@ -136,6 +136,11 @@ impl Gltf {
         if uri.is_some() {
             return serde_json::to_vec_pretty(&json).unwrap();
         }
+        self.wrap(&json)
+    }
+
+    /// A .glb file with exactly this JSON.
+    pub fn wrap(&self, json: &Value) -> Vec<u8> {
         let bin = Some(&self.binary[..]).filter(|binary| !binary.is_empty()).map(Into::into);
         let header = gltf::binary::Header { magic: *b"glTF", version: 2, length: 0 };
         gltf::Glb { header, json: json.to_string().into_bytes().into(), bin }.to_vec().unwrap()
@@ -177,10 +182,14 @@ impl Gltf {
 
     /// The values of a node's `_ID` attribute, in a .glb file.
     pub fn ids(&self, node: usize) -> &[u8] {
+        self.data(&self.json["nodes"][node]["extensions"][INSTANCING]["attributes"]["_ID"], 1)
+    }
+
+    /// The elements, of `size` bytes each, of an accessor that has a view to itself in a .glb file.
+    pub fn data(&self, accessor: &Value, size: usize) -> &[u8] {
         let number = |value: &Value| value.as_u64().unwrap() as usize;
-        let attributes = &self.json["nodes"][node]["extensions"][INSTANCING]["attributes"];
-        let accessor = &self.json["accessors"][number(&attributes["_ID"])];
+        let accessor = &self.json["accessors"][number(accessor)];
         let view = &self.json["bufferViews"][number(&accessor["bufferView"])];
-        &self.binary[number(&view["byteOffset"])..][..number(&accessor["count"])]
+        &self.binary[number(&view["byteOffset"])..][..number(&accessor["count"]) * size]
     }
 }

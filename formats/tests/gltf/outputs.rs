@@ -90,6 +90,30 @@ fn a_read_only_or_newer_file_is_kept() {
     assert_refused(&editor, &["level0.glb"], "changed on disk");
 }
 
+#[test]
+fn an_earlier_output_that_somebody_changed_is_kept() {
+    let editor = edited(&[Form::Glb]);
+    let [a, b] = ["a.glb", "b.glb"].map(|name| [editor.folder.path().join(name)]);
+    for output in [&a, &a, &b, &a, &b] {
+        editor.save_to(output);
+    }
+    for (output, name) in [(a, "a.glb"), (b, "b.glb")] {
+        fs::write(&output[0], "mine").unwrap();
+        assert_refused(&editor, &[name], "changed on disk");
+    }
+}
+
+#[test]
+fn a_fork_shares_the_files_without_disturbing_them() {
+    let editor = Editor::glb(&Gltf::meadow());
+    let (files, mut fork, before) = (&editor.files, editor.world.clone(), editor.contents());
+    fork.apply(remove(0, None)).unwrap();
+    let preview = [editor.folder.path().join("preview.glb")];
+    std::thread::scope(|scope| drop(scope.spawn(move || files.save(&fork, &preview).unwrap())));
+    assert!(files.is_saved(&editor.world) && editor.save_to(&editor.paths).is_empty());
+    assert_eq!(editor.contents(), before);
+}
+
 #[cfg(unix)]
 #[test]
 fn links_are_written_through_and_permissions_kept() {

@@ -138,7 +138,7 @@ fn what_the_file_cannot_hold_is_refused() {
         (remove(joint, None), Some(Refusal::ReferredTo)),
         (remove(3, None), Some(Refusal::ReferredTo)),
         (editor.send(1, root_of(0)), Some(Refusal::Animated)),
-        (Edit::Add(Box::new(editor.object(skinned).clone())), Some(Refusal::DerivedFlags)),
+        (add(editor.object(skinned).clone()), Some(Refusal::DerivedFlags)),
     ] {
         assert_eq!(editor.refusal(edit.clone()), refusal, "{edit:?}");
     }

@@ -22,6 +22,7 @@ use crate::gltf::{
     fault::{Fault, Result, malformed},
     schema::{Accessor, Int, Primitive, Root, is_true, text_of},
     store::Reader,
+    vertices::Part,
 };
 
 /// A mesh of the file with the morph weights that it is shown with.
@@ -61,13 +62,19 @@ struct Pieces {
 }
 
 /// One mesh for each pose.
-pub fn read(root: &Root<'_>, reader: &Reader<'_>, poses: &[Pose<'_>]) -> Result<Vec<Mesh>> {
+pub fn read(
+    root: &Root<'_>,
+    reader: &Reader<'_>,
+    poses: &[Pose<'_>],
+) -> Result<Vec<(Mesh, Vec<Part>)>> {
     let plans: Vec<_> = poses.par_iter().map(|pose| plan_mesh(root, reader, pose)).collect();
     let pieces = Pieces::decode(root, reader, plans.iter().flatten().flatten());
     let meshes = poses.par_iter().zip(plans).map(|(pose, plans)| {
         let source = &root.meshes[pose.mesh];
-        let (geometry, bounds) = match plans.and_then(|plans| pieces.join(reader, pose, &plans)) {
-            Ok((geometry, bounds)) => (Ok(geometry), bounds),
+        let (geometry, bounds, parts) = match plans
+            .and_then(|plans| pieces.join(reader, pose, &plans))
+        {
+            Ok((geometry, bounds, parts)) => (Ok(geometry), bounds, parts),
             Err(fault @ Fault::OverBudget(_)) => return Err(fault),
             Err(fault @ Fault::Malformed { .. }) if pose.is_placed => return Err(fault),
             Err(fault) => {
@@ -76,10 +83,10 @@ pub fn read(root: &Root<'_>, reader: &Reader<'_>, poses: &[Pose<'_>]) -> Result<
                     declared_bounds(accessor).filter(|_| pose.weights.iter().all(|&w| w == 0.0))
                 });
                 let bounds = parts.map(|part| part.unwrap_or(Bounds::EVERYWHERE)).collect();
-                (Err(Unread { reason: fault.reason() }), bounds)
+                (Err(Unread { reason: fault.reason() }), bounds, Vec::new())
             }
         };
-        Ok(Mesh { name: text_of(source.name).into(), geometry, bounds })
+        Ok((Mesh { name: text_of(source.name).into(), geometry, bounds }, parts))
     });
     // Collected in order first, so that the fault reported does not depend on the threads.
     meshes.collect::<Vec<_>>().into_iter().collect()
@@ -242,9 +249,9 @@ impl Pieces {
         reader: &Reader<'_>,
         pose: &Pose<'_>,
         plans: &[Plan],
-    ) -> Result<(Geometry, Bounds)> {
+    ) -> Result<(Geometry, Bounds, Vec<Part>)> {
         let mut bounds = Bounds::EMPTY;
-        let mut sections = Vec::new();
+        let (mut sections, mut parts) = (Vec::new(), Vec::new());
         // Primitives often share one array of positions, which then goes in once.
         let mut first_vertices = BTreeMap::new();
         let (mut position_runs, mut triangle_runs) = (Vec::new(), Vec::new());
@@ -277,13 +284,18 @@ impl Pieces {
                 bounds = bounds.union(points.bounds);
                 position_runs.push(points.positions);
             }
+            let (first, start) = (first_vertices[&key], triangle_count);
+            parts.push(Part {
+                primitive: plan.primitive,
+                vertices: first as usize..first as usize + count,
+                triangles: start as usize..start as usize + triangles.len(),
+            });
             if !triangles.is_empty() {
-                let start = triangle_count;
                 triangle_count = grow(start, triangles.len())?;
                 let (material, double_sided) =
                     plan.material.map(|at| self.materials[at].clone()).unwrap_or_default();
                 sections.push(Section { triangles: start..triangle_count, material, double_sided });
-                triangle_runs.push((triangles, first_vertices[&key]));
+                triangle_runs.push((triangles, first));
             }
         }
         let positions = match &position_runs[..] {
@@ -291,7 +303,7 @@ impl Pieces {
             runs => Vec::from_iter(runs.iter().map(|run| &run[..])).concat().into(),
         };
         let triangles = concatenate(&triangle_runs, triangle_count);
-        Ok((Geometry { positions, triangles, sections }, bounds))
+        Ok((Geometry { positions, triangles, sections }, bounds, parts))
     }
 }
 

@@ -1,10 +1,11 @@
 //! From a file's bytes to a level of a world.
 
 mod instances;
+mod lods;
 mod meshes;
 mod nodes;
 mod piece;
-mod record;
+pub mod record;
 mod references;
 
 use std::{collections::BTreeMap, sync::Arc};
@@ -17,13 +18,15 @@ use rayon::prelude::*;
 
 use self::{meshes::Pose, nodes::ListedChild, references::References};
 use super::{
-    Document, MeshSource,
+    Document,
     buffer::Site,
+    class,
     container::Container,
     extension::json_of,
     fault::{Fault, Result, malformed},
     schema::{Root, text_of},
     store::Store,
+    vertices::MeshSource,
 };
 
 impl Document {
@@ -42,7 +45,7 @@ impl Document {
         let level = world.add_level(level(&root, name)?);
         let first = world.next_object_id().0;
         let (mut objects, listed_children) = nodes::hierarchy(&root, level, first)?;
-        let References { mut facts, pointed_at, collision_meshes } = References::find(&root);
+        let References { mut facts, pointed_at, lods, collision_meshes } = References::find(&root);
 
         let first_mesh = world.mesh_count();
         let poses = assign_meshes(&root, &mut objects, first_mesh)?;
@@ -52,10 +55,17 @@ impl Document {
             || instances::read(&instancing, &reader),
         );
         let mut sources = Vec::new();
-        for (pose, mesh) in poses.iter().zip(meshes?) {
+        for (pose, (mesh, parts)) in poses.iter().zip(meshes?) {
             world.add_mesh(mesh);
             let weights = (sources.len() != pose.mesh).then(|| pose.weights.into());
-            sources.push(MeshSource { index: pose.mesh as u32, weights });
+            let (index, is_placed) = (pose.mesh as u32, pose.is_placed);
+            sources.push(MeshSource {
+                index,
+                weights,
+                is_placed,
+                parts,
+                sculptable: Default::default(),
+            });
         }
         for (&node, instances) in instancing.keys().zip(instances) {
             let object = &mut objects[node as usize];
@@ -73,7 +83,10 @@ impl Document {
             nodes::fill(object, facts, node, index).err()
         });
         fault.map_or(Ok(()), Err)?;
+        lods::note_limits(&lods, &objects, &mut facts);
 
+        let classes = class::read(root.extras, world)?;
+        let has_foreign_extras = root.extras.is_some() && !json_of(root.extras).is_object();
         let has_scenes = !root.scenes.is_empty();
         let used = root.extensions_used.clone();
         // The nodes are the bulk of a large level's memory, and the world is about to need as much.
@@ -92,6 +105,9 @@ impl Document {
             meshes: sources,
             instancing,
             pointed_at,
+            lods,
+            classes,
+            has_foreign_extras,
             has_scenes,
             used,
             outline: Default::default(),

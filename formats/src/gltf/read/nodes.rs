@@ -9,7 +9,8 @@ use super::record;
 use crate::{
     gltf::{
         Facts,
-        extension::{VISIBILITY, json_of},
+        class::{CAMERA, LIGHT, SKINNED_MESH},
+        extension::{LIGHTS, VISIBILITY, json_of},
         fault::{Result, malformed},
         schema::{Node, Root, text_of},
     },
@@ -32,6 +33,11 @@ pub fn fill(object: &mut Object, facts: &mut Facts, node: &Node<'_>, index: usiz
         object.record = (extras.record != Record::default()).then(|| Arc::new(extras.record));
     }
     let mut extensions = json_of(node.extensions);
+    let class = match node.mesh {
+        Some(_) => node.skin.map(|_| SKINNED_MESH),
+        None => node.camera.map(|_| CAMERA).or_else(|| extensions.get(LIGHTS).map(|_| LIGHT)),
+    };
+    object.class = class.map(Into::into);
     let visible = extensions.find(&[VISIBILITY, "visible"]);
     let is_unplaced = matches!(&object.place, Place::Root { scenes, .. } if scenes.is_empty());
     facts.set(Facts::SKINNED, node.skin.is_some());

@@ -1,6 +1,6 @@
 //! Finds what animations, skins and extensions say about nodes.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{
     gltf::{
@@ -16,6 +16,8 @@ pub struct References {
     pub facts: Vec<Facts>,
     /// What else JSON pointers reach, as the name of an array and an index into it.
     pub pointed_at: BTreeSet<(String, u32)>,
+    /// By node, those that stand in for it at a distance.
+    pub lods: BTreeMap<u32, Vec<u32>>,
     /// Meshes that are the collision volumes of others.
     pub collision_meshes: BTreeSet<u32>,
 }
@@ -25,6 +27,7 @@ impl References {
         let mut found = Self {
             facts: vec![Facts::empty(); root.nodes.len()],
             pointed_at: BTreeSet::new(),
+            lods: BTreeMap::new(),
             collision_meshes: BTreeSet::new(),
         };
         for animation in json_of(root.animations).values() {
@@ -83,8 +86,10 @@ impl References {
             let is_lod = entry.key() == LOD;
             let is_physics = entry.key() == "KHR_physics_rigid_bodies";
             let extension = &mut entry.value;
-            if is_lod {
-                self.mark(owner, Facts::HAS_LODS);
+            if let Some(owner) = owner.filter(|_| is_lod) {
+                let ids = extension.each("ids").filter_map(|id| id.as_index());
+                let ids = ids.filter(|&id| id != owner && (id as usize) < self.facts.len());
+                self.lods.insert(owner, Vec::from_iter(BTreeSet::from_iter(ids)));
             }
             if is_physics {
                 let shape = extension.find(&["collider", "geometry", "node"]);

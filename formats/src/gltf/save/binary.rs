@@ -4,7 +4,7 @@ use std::{collections::btree_map::Entry, path::Path};
 
 use sha2::{Digest, Sha256};
 
-use super::{Draft, Patch, sharing};
+use super::{Draft, Output, Patch, sharing};
 use crate::{
     gltf::{
         buffer::Home,
@@ -182,24 +182,37 @@ impl<'a> Draft<'a> {
             if self.sink == Some(index) {
                 json.set("byteLength", bytes.len());
             }
-            match storage {
-                Storage::Chunk => patch.chunk = Some(bytes),
-                Storage::Inline(header) => {
-                    json.set("uri", Json::string(&uri::encode_data(header, &bytes)));
-                }
-                Storage::File => {
-                    let stem = self.output.path.file_stem().unwrap_or_default().to_string_lossy();
-                    // A backslash or a colon would not read back as part of a name.
-                    let stem = stem.replace(['\\', ':'], "_");
-                    let digest = hex(&Sha256::digest(&bytes)[..DIGEST_BYTES]);
-                    let name = format!("{stem}.{OWN_MARK}{digest}.bin");
-                    json.set("uri", Json::string(&uri::encode_name(&name)));
-                    patch.files.push((name, bytes.into()));
-                }
-            }
+            patch.store(json, storage, bytes, self.output);
         }
         patch.splices = self.json.splices(self.document.container.text_bytes());
         patch
+    }
+}
+
+impl Patch {
+    /// Makes `bytes` the content of the buffer whose text is `json`.
+    pub fn store(
+        &mut self,
+        json: &mut Json<'_>,
+        storage: Storage<'_>,
+        bytes: Vec<u8>,
+        output: &Output,
+    ) {
+        match storage {
+            Storage::Chunk => self.chunk = Some(bytes),
+            Storage::Inline(header) => {
+                json.set("uri", Json::string(&uri::encode_data(header, &bytes)));
+            }
+            Storage::File => {
+                let stem = output.path.file_stem().unwrap_or_default().to_string_lossy();
+                // A backslash or a colon would not read back as part of a name.
+                let stem = stem.replace(['\\', ':'], "_");
+                let digest = hex(&Sha256::digest(&bytes)[..DIGEST_BYTES]);
+                let name = format!("{stem}.{OWN_MARK}{digest}.bin");
+                json.set("uri", Json::string(&uri::encode_name(&name)));
+                self.files.push((name, bytes.into()));
+            }
+        }
     }
 }
 

@@ -53,10 +53,7 @@ impl<'a> Draft<'a> {
             self.push_view(&bytes, Json::object())
         } else {
             let mut json = source.resource(kind, index)?.without_layout();
-            kind.map_links(&mut json, |kind, index| {
-                self.import(source, kind, index).map(Json::from)
-            })?;
-            extension::for_each(&mut json, |name, _| self.declare(name, source));
+            self.import_links(&mut json, source, kind)?;
             match (kind, json.get("uri")) {
                 (Kind::Image, Some(uri)) => uri::rebase(uri, &source.folder, &self.output.folder)?,
                 (Kind::Attribute | Kind::Indices, _) => {
@@ -68,6 +65,18 @@ impl<'a> Draft<'a> {
         };
         self.resources().insert(print, new);
         Ok(new)
+    }
+
+    /// Points a resource of `source` at resources in this file.
+    pub(super) fn import_links(
+        &mut self,
+        json: &mut Json<'a>,
+        source: &'a Document,
+        kind: Kind,
+    ) -> Result<(), Failure> {
+        kind.map_links(json, |kind, index| self.import(source, kind, index).map(Json::from))?;
+        extension::for_each(json, |name, _| self.declare(name, source));
+        Ok(())
     }
 
     /// Only the accessor's own elements are copied, since its view may hold much else.
@@ -126,7 +135,9 @@ impl<'a> Draft<'a> {
             }
             let known = document.known_fingerprints();
             // Backwards, so that the first of equals wins.
-            known.iter().rev().map(|(&(_, index), &print)| (print, index)).collect()
+            let unchanged =
+                known.iter().rev().filter(|(resource, _)| !self.changed.contains(resource));
+            unchanged.map(|(&(_, index), &print)| (print, index)).collect()
         })
     }
 }

@@ -7,7 +7,7 @@ use super::{Draft, binary::vectors};
 use crate::{
     Refusal,
     gltf::{
-        ROTATION, SCALE, TRANSLATION, element::Element, extension::INSTANCING, refusal::Origin,
+        ROTATION, SCALE, TRANSLATION, element::Element, extension::INSTANCING, origin::Origin,
         resource::Kind,
     },
     json::Json,

@@ -34,6 +34,11 @@ impl<'a> Draft<'a> {
         }
         let index = match self.changes.set.source_of_mesh(id) {
             Some((source, mesh)) if source.level == self.document.level => mesh.index,
+            Some((source, mesh))
+                if self.changes.of(source.level).sculpted.binary_search(&id).is_ok() =>
+            {
+                self.import_sculpted(id, source, mesh)?
+            }
             Some((source, mesh)) => self.import(source, Kind::Mesh, mesh.index)?,
             None => self.new_mesh(self.changes.world.mesh(id).ok_or(Refusal::EmptyMesh)?)?,
         };

@@ -6,7 +6,9 @@ mod import;
 mod instances;
 mod meshes;
 mod nodes;
+mod normals;
 mod record;
+mod sculpt;
 mod sharing;
 mod transform;
 
@@ -18,8 +20,14 @@ use std::{
 use bytes::Bytes;
 use levelwright_world::{LevelId, MeshId};
 
-pub use self::changes::Changes;
-use super::{Document, container::Container, resource::Fingerprint, store::Reader, uri};
+pub use self::{binary::Storage, changes::Changes};
+use super::{
+    Document, class,
+    container::Container,
+    resource::{Fingerprint, Kind},
+    store::Reader,
+    uri,
+};
 use crate::{
     Refusal, WriteError, disk,
     json::{
@@ -61,6 +69,8 @@ struct Draft<'a> {
     buffers: BTreeMap<usize, binary::Rewritten<'a>>,
     /// The index in the output of each mesh that a new node places.
     meshes: HashMap<MeshId, u32>,
+    /// The resources that no longer hold what was read.
+    changed: BTreeSet<(Kind, u32)>,
     /// The buffer that takes new data. This and the fields below are found on first use.
     sink: Option<usize>,
     /// The accessors that may be overwritten.
@@ -95,6 +105,7 @@ impl Changes<'_> {
             json: document.json(),
             buffers: BTreeMap::new(),
             meshes: HashMap::new(),
+            changed: BTreeSet::new(),
             sink: None,
             exclusive: None,
             resources: None,
@@ -104,14 +115,35 @@ impl Changes<'_> {
             rebased.push(uri::rebase(uri, &document.folder, &output.folder));
         });
         rebased.into_iter().collect::<Result<(), _>>()?;
-        if !self.of(level).is_empty() {
+        // Before nodes, which must not take a sculpted mesh for one that they bring along.
+        for &id in &self.of(level).sculpted {
+            let name = self.world.mesh(id).map_or("", |mesh| &mesh.name);
+            draft.patch_mesh(id).map_err(|refusal| draft.blame(name, refusal.into()))?;
+        }
+        if self.of(level).has_objects() {
             draft.patch_nodes()?;
+        }
+        for class in &self.of(level).classes {
+            let verdict = self.set.check_class(self.world, &class.name, level);
+            verdict.map_err(|refusal| draft.blame(&class.name, refusal.into()))?;
+            record::edit(&mut draft.json, |record| {
+                record.member("classes").push(class::to_json(class));
+            });
         }
         Ok(draft.finish())
     }
 }
 
 impl<'a> Draft<'a> {
+    fn blame(&self, name: &str, failure: Failure) -> WriteError {
+        match failure {
+            Failure::Write(error) => error,
+            Failure::Refused(refusal) => {
+                WriteError::Refused { path: self.output.path.clone(), object: name.into(), refusal }
+            }
+        }
+    }
+
     fn reader(&self, document: &Document) -> &'a Reader<'a> {
         &self.changes.readers[document.level.0 as usize]
     }

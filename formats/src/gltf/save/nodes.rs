@@ -26,10 +26,13 @@ impl<'a> Draft<'a> {
         let mut nodes = self.json.member("nodes").take();
         for &(id, object) in &changes.edited {
             let Some(node) = nodes.at((id.0 - document.first) as usize) else { continue };
-            self.patch_node(node, id, object).map_err(|failure| self.blame(object, failure))?;
+            self.patch_node(node, id, object)
+                .map_err(|failure| self.blame(&object.name, failure))?;
         }
+        self.patch_lods(&mut nodes);
         for &(id, object) in &changes.arrived {
-            let node = self.new_node(id, object).map_err(|failure| self.blame(object, failure))?;
+            let node =
+                self.new_node(id, object).map_err(|failure| self.blame(&object.name, failure))?;
             nodes.push(node);
         }
         let left = changes.edited.iter().chain(&changes.gone);
@@ -42,7 +45,7 @@ impl<'a> Draft<'a> {
         }
         for &(id, object) in &changes.gone {
             let verdict = set.origin(id, object).map_or(Ok(()), |origin| origin.check_removable());
-            verdict.map_err(|refusal| self.blame(object, refusal.into()))?;
+            verdict.map_err(|refusal| self.blame(&object.name, refusal.into()))?;
             // Emptied as well as unlinked, because some importers load nodes that are in no scene.
             if let Some(node) = nodes.at((id.0 - document.first) as usize) {
                 *node = Json::object();
@@ -53,14 +56,26 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
-    fn blame(&self, object: &Object, failure: Failure) -> WriteError {
-        match failure {
-            Failure::Write(error) => error,
-            Failure::Refused(refusal) => WriteError::Refused {
-                path: self.output.path.clone(),
-                object: object.name.to_string(),
-                refusal,
-            },
+    /// Gives levels of detail the new transform of their node, unless they have a new one themselves.
+    fn patch_lods(&self, nodes: &mut Json<'a>) {
+        let (snapshot, first) = (&self.changes.set.snapshot, self.document.first);
+        let transforms = |node: u32| {
+            let [old, new] =
+                [snapshot, self.changes.world].map(|world| world.object(ObjectId(first + node)));
+            Some((old?.transform, new?.transform))
+        };
+        for (&owner, lods) in &self.document.lods {
+            let is_here = self.changes.home(ObjectId(first + owner)).is_some();
+            let Some((_, moved)) = transforms(owner).filter(|(old, new)| is_here && old != new)
+            else {
+                continue;
+            };
+            for &lod in lods {
+                let unmoved = transforms(lod).filter(|(old, new)| old == new);
+                if let Some(((old, _), node)) = unmoved.zip(nodes.at(lod as usize)) {
+                    transform::patch(node, &old, &moved);
+                }
+            }
         }
     }
 

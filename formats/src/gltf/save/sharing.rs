@@ -74,7 +74,16 @@ impl Users {
         let mut root = document.json();
         for kind in [Kind::Mesh, Kind::Image] {
             for json in root.each(kind.array()) {
-                kind.for_each_link(&mut json.take(), |kind, link| users.note(kind, link));
+                let mut json = json.take();
+                // Primitives of one mesh with the same attributes are sculpted together.
+                let mut seen = BTreeSet::new();
+                for attributes in json.each("primitives").filter_map(|part| part.get("attributes"))
+                {
+                    if !seen.insert(attributes.clone().canonical()) {
+                        attributes.take();
+                    }
+                }
+                kind.for_each_link(&mut json, |kind, link| users.note(kind, link));
             }
         }
         for sampler in root.each("animations").flat_map(|animation| animation.each("samplers")) {

@@ -1,0 +1,151 @@
+//! Rebuilds the buffers that held dead data from the bytes that are still used.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::PathBuf,
+};
+
+use super::{Recipe, dead::Obstacle};
+use crate::{
+    Refusal,
+    gltf::{
+        accessor::Lane,
+        buffer::Home,
+        extension::{self, MESHOPT},
+        fault::malformed,
+        schema::{Int, View},
+        store::Reader,
+    },
+    json::Json,
+};
+
+/// The new content of buffers, by index.
+pub type Rebuilt = BTreeMap<usize, Vec<u8>>;
+
+impl Recipe {
+    fn is_dead(&self, array: &'static str, index: usize) -> bool {
+        self.dead.contains(&(array, index as u32))
+    }
+
+    /// The lanes of the dead accessors, or of the others, by view.
+    fn lanes(&self, of_dead: bool) -> BTreeMap<usize, Vec<Lane>> {
+        let mut lanes = BTreeMap::<_, Vec<_>>::new();
+        let accessors = self.document.store.accessors.iter().enumerate();
+        for (_, accessor) in
+            accessors.filter(|&(index, _)| self.is_dead("accessors", index) == of_dead)
+        {
+            accessor.lanes().for_each(|lane| lanes.entry(lane.view.0).or_default().push(lane));
+        }
+        lanes
+    }
+
+    /// The buffers that dead data is in, or that it would be unpacked to.
+    pub fn touched_buffers(&self) -> BTreeSet<usize> {
+        let (store, dead_lanes) = (&self.document.store, self.lanes(true));
+        let views = store.views.iter().enumerate();
+        let views =
+            views.filter(|(at, _)| self.is_dead("bufferViews", *at) || dead_lanes.contains_key(at));
+        let buffers = views.flat_map(|(_, view)| [view.plain.buffer.0, view.source().buffer.0]);
+        buffers.filter(|&buffer| buffer < store.buffers.len()).collect()
+    }
+
+    pub fn file_of(&self, buffer: usize) -> Option<&PathBuf> {
+        match &self.document.store.buffers[buffer].home {
+            Home::File { path, .. } => Some(path),
+            _ => None,
+        }
+    }
+
+    /// Moves every live view of the `tainted` buffers to a new place in them.
+    pub fn rebuild(
+        &self,
+        root: &mut Json<'_>,
+        tainted: &BTreeSet<usize>,
+    ) -> Result<Rebuilt, Obstacle> {
+        let (store, mut rebuilt) = (&self.document.store, Rebuilt::new());
+        let reader = store.reader();
+        for (index, json) in root.each("buffers").enumerate().filter(|(at, _)| tainted.contains(at))
+        {
+            // Meshopt unpacks into a buffer that has a length but no data.
+            if json.get("uri").is_some() || !matches!(store.buffers[index].home, Home::Nowhere) {
+                let readable =
+                    store.buffers[index].check_copyable().and_then(|()| Ok(reader.buffer(index)?));
+                readable.map_err(|refusal| Obstacle(("buffers", index as u32), refusal))?;
+                rebuilt.insert(index, Vec::new());
+            }
+        }
+        let (live_lanes, dead_lanes) = (self.lanes(false), self.lanes(true));
+        for (at, (view, json)) in store.views.iter().zip(root.each("bufferViews")).enumerate() {
+            let is_affected = [&view.plain, view.source()]
+                .iter()
+                .any(|part| rebuilt.contains_key(&part.buffer.0));
+            if is_affected && !self.is_dead("bufferViews", at) {
+                // A compressed view is unpacked only if there is no other way.
+                let can_mask = view.compressed.is_none() || dead_lanes.contains_key(&at);
+                let lanes =
+                    live_lanes.get(&at).filter(|_| can_mask && !self.whole_views.contains(&at));
+                move_view(&reader, at, json, lanes, &mut rebuilt)
+                    .map_err(|refusal| Obstacle(("bufferViews", at as u32), refusal))?;
+            }
+        }
+        Ok(rebuilt)
+    }
+}
+
+/// With `lanes`, all bytes outside them become zero.
+fn move_view(
+    reader: &Reader<'_>,
+    index: usize,
+    json: &mut Json<'_>,
+    lanes: Option<&Vec<Lane>>,
+    rebuilt: &mut Rebuilt,
+) -> Result<(), Refusal> {
+    extension::check_understood(json)?;
+    let view = &reader.store.views[index];
+    let meshopt = MESHOPT.into_iter().find(|name| json.find(&["extensions", name]).is_some());
+    let Some(lanes) = lanes else {
+        move_range(reader, &view.plain, json, rebuilt)?;
+        let stream = meshopt.and_then(|name| json.find(&["extensions", name]));
+        return stream.map_or(Ok(()), |stream| move_range(reader, view.source(), stream, rebuilt));
+    };
+    let (bytes, stride) = reader.view(Int(index), "/bufferViews")?;
+    reader.charge(bytes.len(), 1)?;
+    let mut masked = vec![0; bytes.len()];
+    for lane in lanes {
+        let starts = (lane.start..bytes.len()).step_by(stride.max(lane.size)).take(lane.count);
+        reader.charge(starts.len(), lane.size)?;
+        for range in starts.map(|start| start..bytes.len().min(start + lane.size)) {
+            masked[range.clone()].copy_from_slice(&bytes[range]);
+        }
+    }
+    if meshopt.is_some() {
+        MESHOPT.iter().for_each(|name| json.member("extensions").remove(name));
+        json.prune("extensions");
+        json.set("buffer", view.source().buffer.0);
+        json.set("byteLength", masked.len());
+    }
+    append(rebuilt.entry(view.source().buffer.0).or_default(), &masked, json);
+    Ok(())
+}
+
+fn move_range(
+    reader: &Reader<'_>,
+    range: &View,
+    json: &mut Json<'_>,
+    rebuilt: &mut Rebuilt,
+) -> Result<(), Refusal> {
+    let Some(buffer) = rebuilt.get_mut(&range.buffer.0) else { return Ok(()) };
+    let all = reader.buffer(range.buffer.0)?;
+    let bytes = all.get(range.byte_offset.0..).and_then(|rest| rest.get(..range.byte_length.0));
+    let bytes =
+        bytes.ok_or_else(|| malformed("byteLength", "the view runs past the end of its buffer"))?;
+    reader.charge(bytes.len(), 1)?;
+    append(buffer, bytes, json);
+    Ok(())
+}
+
+fn append(buffer: &mut Vec<u8>, bytes: &[u8], view: &mut Json<'_>) {
+    buffer.resize(buffer.len().next_multiple_of(4), 0);
+    view.set("byteOffset", buffer.len());
+    buffer.extend_from_slice(bytes);
+}

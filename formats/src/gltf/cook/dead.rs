@@ -1,0 +1,174 @@
+//! Finds what only editor-only nodes use.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{
+    animation,
+    links::{self, ARRAYS, Item},
+};
+use crate::{
+    Refusal,
+    gltf::{
+        Document,
+        extension::{self, LIGHTS, LOD, VARIANTS},
+    },
+    json::Json,
+};
+
+/// What one element refers to.
+#[derive(Default)]
+struct Links {
+    /// Children, and the roots of a scene. They can be taken off the list.
+    listed: Vec<Item>,
+    needed: Vec<Item>,
+}
+
+/// Stands for the document's own extensions.
+const ROOT: Item = ("extensions", 0);
+
+/// Every element of a document but its buffers, with what it refers to.
+pub struct Graph<'a> {
+    document: &'a Document,
+    links: BTreeMap<Item, Links>,
+    /// Whether every extension in the document is understood, so that no index is hidden.
+    pub is_understood: bool,
+}
+
+/// Why an element cannot go.
+pub struct Obstacle(pub Item, pub Refusal);
+
+impl<'a> Graph<'a> {
+    pub fn new(document: &'a Document) -> Self {
+        let mut is_understood = document.used.iter().all(|name| extension::is_understood(name));
+        let (mut root, mut all) = (document.json(), BTreeMap::new());
+        for array in ARRAYS {
+            let elements =
+                links::owner_of(&mut root, array).into_iter().flat_map(|owner| owner.each(array));
+            for (index, mut json) in (0..).zip(elements.map(Json::take)) {
+                is_understood &= extension::check_understood(&mut json).is_ok();
+                let (listed, mut needed): (_, Vec<_>) = (links::known(array, &mut json)
+                    .into_iter())
+                .partition(|&(target, _)| target == "nodes" && array != "skins");
+                needed.extend(links::guessed(array, &mut json));
+                // Animations keep nothing alive until they have been pruned.
+                if !matches!(array, "animations" | "buffers") {
+                    all.insert((array, index), Links { listed, needed });
+                }
+            }
+        }
+        is_understood &= extension::check_understood(&mut root).is_ok();
+        all.insert(ROOT, Links { needed: links::guessed(ROOT.0, &mut root), ..Links::default() });
+        Self { document, links: all, is_understood }
+    }
+
+    /// The items and all that they lead to, without going into `barred`.
+    pub fn reach(
+        &self,
+        items: impl IntoIterator<Item = Item>,
+        barred: &BTreeSet<Item>,
+    ) -> BTreeSet<Item> {
+        let (mut pending, mut reached) = (Vec::from_iter(items), BTreeSet::new());
+        while let Some(item) = pending.pop() {
+            if let Some(links) = self.links.get(&item)
+                && !barred.contains(&item)
+                && reached.insert(item)
+            {
+                pending.extend(links.listed.iter().chain(&links.needed));
+            }
+        }
+        reached
+    }
+
+    /// What `suspects` lead to, unless something else does too, or it is one of `kept`.
+    fn unused(&self, suspects: &[Item], kept: &[Item], marked: &BTreeSet<Item>) -> BTreeSet<Item> {
+        let suspects = self.reach(suspects.iter().copied(), &BTreeSet::new());
+        let is_shown = |item: &Item| item.0 == "nodes" && !self.document.has_scenes;
+        let others = self.links.keys().filter(|item| !suspects.contains(item) || is_shown(item));
+        &suspects - &self.reach(others.chain(kept).copied(), marked)
+    }
+
+    /// The `marked` nodes, and those of their data and of `suspects` that nothing else uses.
+    pub fn dead(
+        &self,
+        marked: &BTreeSet<Item>,
+        mut suspects: Vec<Item>,
+    ) -> Result<BTreeSet<Item>, Obstacle> {
+        suspects.extend(marked);
+        suspects.extend(self.links.iter().filter_map(|(&item, links)| match item.0 {
+            "skins" => links.needed.iter().any(|joint| marked.contains(joint)).then_some(item),
+            // Earlier saves leave replaced data behind, and it may have been an editor-only object's.
+            "accessors" | "bufferViews" => self.is_understood.then_some(item),
+            _ => None,
+        }));
+        let targets = self.unused(&suspects, &[], marked);
+        let (mut kept, mut emptied) = (Vec::new(), Vec::new());
+        for (index, json) in (0..).zip(self.document.json().each("animations")) {
+            let data = |json: &mut Json<'_>| {
+                links::known("animations", json).into_iter().filter(|item| item.0 == "accessors")
+            };
+            suspects.extend(data(json));
+            if animation::prune(json, &targets) {
+                emptied.push(("animations", index));
+            } else {
+                kept.extend(data(json));
+            }
+        }
+        let mut dead = self.unused(&suspects, &kept, marked);
+        let mut needed = self
+            .links
+            .iter()
+            .filter(|(item, _)| !dead.contains(item))
+            .flat_map(|(_, links)| &links.needed);
+        if let Some(&item) = needed.find(|item| marked.contains(item)) {
+            return Err(Obstacle(item, Refusal::ReferredTo));
+        }
+        self.check_nothing_hidden(&dead, &kept)?;
+        dead.extend(emptied);
+        Ok(dead)
+    }
+
+    /// Data that nothing known refers to may belong to an unknown extension of something dead.
+    fn check_nothing_hidden(
+        &self,
+        dead: &BTreeSet<Item>,
+        animated: &[Item],
+    ) -> Result<(), Obstacle> {
+        if self.is_understood {
+            return Ok(());
+        }
+        let explained = BTreeSet::from_iter(
+            self.links.values().flat_map(|links| &links.needed).chain(animated).chain(dead),
+        );
+        let is_unexplained =
+            |item: Item| self.links.contains_key(&item) && !explained.contains(&item);
+        for &item in dead {
+            let Some(mut json) = self.document.item(item.0, item.1) else { continue };
+            let mut culprit = None;
+            extension::for_each(&mut json, |name, content| {
+                if extension::is_understood(name) || [LIGHTS, LOD, VARIANTS].contains(&name) {
+                    return;
+                }
+                content.visit(&mut |_, value| {
+                    let arrays = ["accessors", "bufferViews", "images", "textures"];
+                    if value.as_index().is_some_and(|index| {
+                        arrays.iter().any(|&array| is_unexplained((array, index)))
+                    }) {
+                        culprit = Some(name.to_owned());
+                    }
+                    true
+                });
+            });
+            culprit.map_or(Ok(()), |name| Err(Obstacle(item, Refusal::UnknownExtension(name))))?;
+        }
+        Ok(())
+    }
+
+    /// The views that something other than an accessor goes on using.
+    pub fn whole_views(&self, dead: &BTreeSet<Item>) -> BTreeSet<usize> {
+        let users =
+            self.links.iter().filter(|(item, _)| item.0 != "accessors" && !dead.contains(item));
+        let views =
+            users.flat_map(|(_, links)| &links.needed).filter(|item| item.0 == "bufferViews");
+        views.map(|item| item.1 as usize).collect()
+    }
+}

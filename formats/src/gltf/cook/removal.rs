@@ -1,0 +1,109 @@
+//! Takes dead elements and our records out of a document's JSON.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::json;
+
+use super::{
+    animation::{self, close_up, remove_elements},
+    links::{self, ARRAYS, Item},
+};
+use crate::{
+    gltf::{RECORD_KEY, store::Store},
+    json::Json,
+};
+
+/// One transparent pixel.
+const BLANK_IMAGE: &str = "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAAC0lEQVR42mNgAAIAAAUAAen63NgAAAAASUVORK5CYII=";
+
+pub fn strip_records(root: &mut Json<'_>) {
+    let strip = |owner: &mut Json<'_>| {
+        if owner.is_object() && owner.find(&["extras", RECORD_KEY]).is_some() {
+            owner.member("extras").remove(RECORD_KEY);
+            owner.prune("extras");
+        }
+    };
+    strip(root);
+    root.visit(&mut |key, value| {
+        // Text that cannot spell the key needs no parsing.
+        let text = value.text();
+        let may_hold = key != "extras"
+            && (text.is_empty() || text.contains(RECORD_KEY) || text.contains("\\u"));
+        if may_hold {
+            strip(value);
+        }
+        may_hold
+    });
+}
+
+/// Takes dead nodes off the lists that they hang in, and out of animations.
+pub fn unlink(root: &mut Json<'_>, dead: &BTreeSet<Item>) {
+    let is_dead =
+        |link: &Json<'_>| link.as_index().is_some_and(|node| dead.contains(&("nodes", node)));
+    for (array, key) in [("scenes", "nodes"), ("nodes", "children")] {
+        for owner in root.each(array) {
+            if owner.each(key).any(|link| is_dead(link)) {
+                owner.member(key).retain(|entry| !is_dead(&entry.value));
+                owner.prune(key);
+            }
+        }
+    }
+    for json in root.each("animations") {
+        animation::prune(json, dead);
+    }
+}
+
+/// Removes the elements, and corrects every index.
+pub fn renumber(root: &mut Json<'_>, dead: &BTreeSet<Item>) {
+    let mut removed = BTreeMap::<_, Vec<_>>::new();
+    dead.iter().for_each(|&(array, index)| removed.entry(array).or_default().push(index));
+    for array in ARRAYS {
+        let Some(owner) = links::owner_of(root, array) else { continue };
+        if let Some(indices) = removed.get(array) {
+            remove_elements(owner.member(array), indices);
+            owner.prune(array);
+        }
+        for json in owner.each(array) {
+            links::for_each(array, json, |array, link| {
+                close_up(link, removed.get(array).map_or(&[], Vec::as_slice));
+            });
+        }
+    }
+}
+
+/// Puts the least that is valid in each element's place.
+pub fn empty_slots(root: &mut Json<'_>, dead: &BTreeSet<Item>, store: &Store) {
+    let zeros = |shape, limit| json!({"componentType": 5126, "count": 1, "type": shape, "min": limit, "max": limit});
+    let (point, instant) = (zeros("VEC3", &[0, 0, 0][..]), zeros("SCALAR", &[0]));
+    // The validator lets an accessor serve in only one role.
+    let mut accessors = BTreeMap::new();
+    let mut accessor = |root: &mut Json<'_>, role, value| {
+        *accessors.entry(role).or_insert_with(|| root.member("accessors").push(Json::from(value)))
+    };
+    let joint = dead.iter().find(|item| item.0 == "nodes").map_or(0, |item| item.1);
+    for &(array, index) in dead {
+        let least = match array {
+            "accessors" => point.clone(),
+            "animations" => json!({
+                "channels": [{"sampler": 0, "target": {"path": "translation"}}],
+                "samplers": [{"input": accessor(root, "input", &instant), "output": accessor(root, "output", &point)}],
+            }),
+            "bufferViews" => {
+                json!({"buffer": store.views[index as usize].source().buffer.0, "byteLength": 1})
+            }
+            "cameras" => json!({"type": "perspective", "perspective": {"yfov": 1, "znear": 1}}),
+            "images" => json!({"uri": BLANK_IMAGE}),
+            "lights" => json!({"type": "point", "intensity": 0}),
+            "meshes" => {
+                json!({"primitives": [{"mode": 0, "attributes": {"POSITION": accessor(root, "vertex", &point)}}]})
+            }
+            "skins" => json!({"joints": [joint]}),
+            _ => json!({}),
+        };
+        if let Some(slot) =
+            links::owner_of(root, array).and_then(|owner| owner.get(array)?.at(index as usize))
+        {
+            *slot = Json::from(&least);
+        }
+    }
+}
