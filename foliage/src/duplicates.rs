@@ -10,7 +10,7 @@ use crate::{Plant, Plants};
 /// Copies are at most this far apart along each axis, in metres.
 pub const SAME_PLACE_M: f64 = 0.001;
 const SAME_AXES: f32 = 0.001;
-const CELL_M: f64 = 0.25;
+const CELL_M: f64 = 0.125;
 /// Among more unlike plants on one spot than this, a copy of a later one goes unseen.
 const MOST_RIVALS: usize = 512;
 

@@ -18,6 +18,9 @@ const DEEPEST: f32 = 0.75;
 /// A sheet this many heights above the foot, or more, is a roof over the plant, not its ground.
 const HEADROOM: f32 = 1.25;
 
+/// The cosine of the lean beyond which a plant may be growing out of a slope.
+pub(crate) const LEANING: f32 = 0.866;
+
 /// A flat 5 cm would miss half the faults of a level that is modelled small.
 #[inline]
 pub(crate) fn tolerance<S>(site: &Site<'_, S>, plant: &Plant<'_>, size: f32) -> f32 {
@@ -154,7 +157,9 @@ impl<S: Surface> Judge<'_, S> {
         if let Some(footing) =
             touching.unwrap_or_else(|| self.touching(plant, foot.point, foot.tolerance))
         {
-            return Contact::Seated(footing);
+            return self
+                .buried_along_own_axis(plant)
+                .map_or(Contact::Seated(footing), Contact::Buried);
         }
         // Far under a bridge is not buried; far under the land is.
         let reach = (2.0 * foot.size).max(plant.species.reach_m * self.site.metre);
@@ -170,6 +175,21 @@ impl<S: Surface> Judge<'_, S> {
         }
     }
 
+    /// For a plant that leans, as on a planet: the solid that it has sunk into right up to its tip.
+    fn buried_along_own_axis(&mut self, plant: &Plant<'_>) -> Option<Footing> {
+        let up = Vec3::from(plant.own_up(self.site.up)).try_normalize();
+        let foot = Foot::new(
+            self.site,
+            plant,
+            up.filter(|up| up.dot(self.site.up) < LEANING && !plant.species.is_rock)?,
+        );
+        let cover =
+            self.read_column(foot.column_probe(plant), foot.room).cover(foot.deepest()).copied();
+        let cover =
+            cover.filter(|cover| cover.encloses(0.0) && cover.height() <= 1.5 * foot.height)?;
+        self.is_hidden(plant, &foot, &cover).then(|| Footing::of(&cover.hit, cover.support))
+    }
+
     /// Whether the plant's top quarter would be covered if it were a quarter of its height lower.
     fn is_hidden(&mut self, plant: &Plant<'_>, foot: &Foot, over_foot: &Floor) -> bool {
         let top = plant.shape.outline.extent(foot.local_up).high - foot.lowest;
@@ -183,13 +203,13 @@ impl<S: Surface> Judge<'_, S> {
             point == tip || foot.height_of(point) >= (DEEPEST * foot.height).min(top)
         };
         let crown = plant.shape.outline.iter().filter(is_crown);
-        let mut is_hidden = true;
+        let (mut is_hidden, hangs) = (true, hangs(plant, foot, self.site.up));
         self.for_each_column(plant, foot, crown, |column, height| {
             is_hidden &=
                 column.cover(height - (1.0 - DEEPEST) * foot.height).is_some_and(|cover| {
                     // A bridge over a plant that shows is not what hides it.
                     cover.underside.is_none_or(|underside| underside < height)
-                        || cover.hit.placement == over_foot.hit.placement
+                        || (cover.hit.placement == over_foot.hit.placement && !hangs)
                 });
         });
         is_hidden

@@ -112,9 +112,10 @@ impl Part {
             && (self.transform == plant.transform || self.is_over(plant.centre(), 0.0, up))
     }
 
-    /// Whether it is too broad to be a plant in a level `level_width` across.
-    pub fn is_land(&self, level_width: f64, up: DVec3) -> bool {
-        self.width(up) > self.height(up).max(level_width / 4.0)
+    /// The width of the narrowest level in which it could be a plant. What is wider than tall, and
+    /// wider than a quarter of its level, is land.
+    pub fn narrowest_level(&self, up: DVec3) -> f64 {
+        if self.width(up) > self.height(up) { 4.0 * self.width(up) } else { 0.0 }
     }
 }
 

@@ -6,7 +6,7 @@ use levelwright_geom::{Aabb, Neighbourhood, Surface, triangle};
 use crate::{
     Anchor, Contact, Firmness, Footing, Habit, Judge, Plant, Stance,
     column::ROOM_HEIGHT_M,
-    foot::Foot,
+    foot::{Foot, LEANING},
     habit::upright_axis,
     pivot::{column_probe, nearest_floor, own_metre},
 };
@@ -15,8 +15,6 @@ use crate::{
 const MOST_STEPS: usize = 6;
 /// The cosine of the widest angle from straight down that still counts as beneath.
 const BENEATH: f32 = 0.5;
-/// The cosine of the lean beyond which a plant may be growing out of a slope.
-const LEANING: f32 = 0.866;
 
 /// How far a repair may go.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -186,7 +184,9 @@ impl<S: Surface> Judge<'_, S> {
             Anchor::Foot => {
                 let (vertical, own) = (self.vertical_way(plant), self.own_way(plant, habit));
                 own.filter(|own| {
-                    vertical.is_none_or(|vertical| own.distance.abs() < vertical.distance.abs())
+                    vertical.is_none_or(|vertical| {
+                        !vertical.is_beneath || own.distance.abs() <= vertical.distance.abs()
+                    })
                 })
                 .or(vertical)
             }
@@ -254,8 +254,11 @@ impl<S: Surface> Judge<'_, S> {
             .try_normalize()
             .filter(|up| up.dot(site.up) < LEANING)?;
         let foot = Foot::new(site, plant, up);
-        let floor =
-            *nearest_floor(self.read_column(foot.column_probe(plant), foot.room), f32::INFINITY)?;
+        let column = self.read_column(foot.column_probe(plant), foot.room);
+        let walled_in = column
+            .cover(0.0)
+            .filter(|cover| cover.encloses(0.0) && cover.height() <= 2.0 * foot.height);
+        let floor = *walled_in.or(nearest_floor(column, f32::INFINITY))?;
         let footing = Footing::of(&floor.hit, floor.support);
         let way = Way {
             from: foot.point,
@@ -266,7 +269,9 @@ impl<S: Surface> Judge<'_, S> {
             is_beneath: up.dot(site.up) >= BENEATH,
         };
         let normal = site.ground.normal(footing.placement, footing.face, way.from + way.step(), up);
-        (normal.dot(up) > LEANING && normal.dot(site.up) < LEANING).then_some(way)
+        let grows_out = normal.dot(up) > LEANING && normal.dot(site.up) < LEANING;
+        let moved = Plant { pivot: plant.pivot + way.step(), ..*plant };
+        (grows_out && matches!(self.contact(&moved), Contact::Seated(_))).then_some(way)
     }
 
     /// Whether there is ground within `radius` of `point`.

@@ -16,6 +16,8 @@ pub enum Command {
         #[command(flatten, next_help_heading = "Selection")]
         params: CheckParams,
     },
+    /// Export levels for shipping, without editor-only objects or Levelwright's records
+    Cook(super::cook::CookArgs),
     /// Repair levels
     Fix {
         #[command(flatten)]

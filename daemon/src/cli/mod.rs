@@ -1,6 +1,7 @@
 //! The command line: a thin front on [`ops`](crate::ops).
 
 mod args;
+mod cook;
 mod outputs;
 mod progress;
 mod sarif;
@@ -38,6 +39,7 @@ enum Failure {
 pub fn run() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Check { levels, params } => check(&levels, &params),
+        Command::Cook(args) => cook::run(&args).map(|()| true),
         Command::Fix { levels, destination, params } => fix(&levels, &destination, &params),
         Command::Rule { name, format } => explain(name, format).map(|()| true),
     };

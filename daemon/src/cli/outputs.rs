@@ -12,11 +12,20 @@ pub(super) fn plan(
     worlds: &[WorldPlan],
     destination: &Destination,
 ) -> Result<Option<Vec<Vec<PathBuf>>>, Failure> {
-    let Some(output) = &destination.output else {
-        return Ok(destination
+    match &destination.output {
+        Some(output) => elsewhere(worlds, output, "use --in-place to replace it").map(Some),
+        None => Ok(destination
             .in_place
-            .then(|| worlds.iter().map(|world| world.named.clone()).collect()));
-    };
+            .then(|| worlds.iter().map(|world| world.named.clone()).collect())),
+    }
+}
+
+/// As [`plan`], for `-o output`. `advice` is for someone whose output is an input.
+pub(super) fn elsewhere(
+    worlds: &[WorldPlan],
+    output: &Path,
+    advice: &str,
+) -> Result<Vec<Vec<PathBuf>>, Failure> {
     let several = worlds.iter().map(|world| world.named.len()).sum::<usize>() > 1;
     let is_folder =
         several || output.is_dir() || output.to_string_lossy().ends_with(std::path::is_separator);
@@ -30,16 +39,13 @@ pub(super) fn plan(
         let path = if is_folder {
             output.join(level.file_name().unwrap_or_default())
         } else {
-            output.clone()
+            output.into()
         };
         if inputs.contains(&identity(&path)) {
-            Err(Failure::Usage(format!(
-                "{} is one of the levels; use --in-place to replace it",
-                path.display()
-            )))
+            Err(Failure::Usage(format!("{} is one of the levels; {advice}", path.display())))
         } else if !taken.insert(path.to_string_lossy().to_lowercase()) {
             Err(Failure::Usage(format!(
-                "two levels would both be written to {}; fix them one at a time, or use --in-place",
+                "two levels would both be written to {}; take them one at a time",
                 path.display()
             )))
         } else {
@@ -48,5 +54,5 @@ pub(super) fn plan(
     };
     let outputs =
         worlds.iter().map(|world| world.named.iter().map(|level| output_for(level)).collect());
-    outputs.collect::<Result<_, _>>().map(Some)
+    outputs.collect()
 }

@@ -54,7 +54,7 @@ impl Session {
     pub fn cook(&self, params: &CookParams, access: &Access) -> Result<Saved, Error> {
         Ok(Saved {
             revision: self.revision,
-            written: self.files.save(&self.world, self.one_per_level(&params.paths, access)?)?,
+            written: self.files.cook(&self.world, self.one_per_level(&params.paths, access)?)?,
         })
     }
 

@@ -207,3 +207,18 @@ fn every_rule_explains_itself() {
     }
     folder.run("rule flaoting").assert_fails(&["foliage/floating"]);
 }
+
+#[test]
+fn cooking_leaves_out_editor_only_objects_and_records() {
+    let mut level = one_floating();
+    let marker =
+        level.add("Secret marker", &levelwright_bench::shapes::Shape::floor(1.0), [9.0, 0.0, 0.0]);
+    level.node(marker)["extras"] = json!({"levelwright": {"editorOnly": true}});
+    let folder = Folder::with(&level);
+    folder.fix("--strategy accept");
+    folder.run("cook level.glb -o level.glb").assert_fails(&["a file of its own"]);
+    assert_eq!(folder.run("cook level.glb -o cooked.glb").output, "Wrote cooked.glb\n");
+    let cooked = String::from_utf8_lossy(&folder.read("cooked.glb")).into_owned();
+    assert!(!cooked.contains("Secret") && !cooked.contains("\"levelwright\""));
+    assert_eq!(folder.places_in("cooked.glb", "Tree"), [glam::DVec3::Y]);
+}

@@ -105,13 +105,15 @@ fn displace(level: &str, share: f64, score: &mut Score) {
             tenth.iter().flat_map(|plant| plant.parts.iter().map(move |part| (plant, part)))
         {
             let world = session.world();
-            // On the planet, up is whichever way each tree points.
-            let up = if level.starts_with("planet") {
-                world.transform_of(part.into()).matrix3.y_axis.normalize()
-            } else {
-                DVec3::Y
-            };
-            let lift = up * share * f64::from(plant.height);
+            let lift = share
+                * match world.object(part).unwrap().mesh.filter(|_| level.starts_with("planet")) {
+                    // There, up is whichever way each tree points.
+                    Some(mesh) => {
+                        world.transform_of(part.into()).matrix3.y_axis
+                            * world.mesh(mesh).unwrap().bounds.size().y
+                    }
+                    None => DVec3::Y * f64::from(plant.height),
+                };
             let mut local = world.object(part).unwrap().transform.to_affine();
             let to_parent = local * world.transform_of(part.into()).inverse();
             local.translation += to_parent.transform_vector3(lift);

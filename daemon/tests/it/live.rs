@@ -138,8 +138,9 @@ fn random_step(session: &mut Session, random: &mut Rng) -> bool {
             .map(drop),
         _ => {
             session.set_follow(random.bool());
-            let edits: Vec<Value> =
-                (0..random.usize(1..4)).map(|_| random_edit(session, random)).collect();
+            let edits: Vec<Value> = (0..random.usize(..5).saturating_sub(2) + 1)
+                .map(|_| random_edit(session, random))
+                .collect();
             session
                 .edit(
                     &serde_json::from_value(json!({"edits": edits})).unwrap(),

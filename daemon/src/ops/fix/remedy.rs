@@ -1,6 +1,6 @@
 //! Works out the edits that repair one plant, without making them.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use glam::DAffine3;
 use hashbrown::HashSet;
@@ -73,7 +73,7 @@ pub struct Planner<'a> {
     /// By variety.
     pub limits: Vec<Limits>,
     /// Plants and ground that are children of something, and must not be dragged along by it.
-    pub anchored: HashSet<ObjectId>,
+    anchored: OnceLock<HashSet<ObjectId>>,
 }
 
 impl<'a> Planner<'a> {
@@ -83,15 +83,7 @@ impl<'a> Planner<'a> {
         stage: &'a Stage,
         params: &'a FixParams,
     ) -> Self {
-        let (stands, settings) = (&stage.flora.stands, &session.settings);
-        let movers = stands.iter().flat_map(|stand| stand.movers.iter().copied());
-        let ground = stage
-            .land
-            .pieces
-            .iter()
-            .filter(|piece| piece.first_plant.is_none())
-            .map(|piece| piece.object);
-        let has_families = movers.clone().any(|mover| world.children(mover).next().is_some());
+        let settings = &session.settings;
         Self {
             files: session.files.clone(),
             strategy: params.strategy.or(settings.config.fix.strategy),
@@ -105,7 +97,7 @@ impl<'a> Planner<'a> {
                 .iter()
                 .map(|variety| settings.limits(variety.entry, params))
                 .collect(),
-            anchored: if has_families { movers.chain(ground).collect() } else { HashSet::new() },
+            anchored: OnceLock::new(),
         }
     }
 
@@ -180,11 +172,30 @@ impl<'a> Planner<'a> {
         std::iter::from_fn(move || {
             loop {
                 let id = pending.pop()?;
-                if self.anchored.contains(&id) && !stand.movers.contains(&id) {
+                if self.anchored().contains(&id) && !stand.movers.contains(&id) {
                     return Some(id);
                 }
                 pending.extend(self.world.children(id));
             }
+        })
+    }
+
+    fn anchored(&self) -> &HashSet<ObjectId> {
+        self.anchored.get_or_init(|| {
+            let ground = self
+                .stage
+                .land
+                .pieces
+                .iter()
+                .filter(|piece| piece.first_plant.is_none())
+                .map(|piece| piece.object);
+            self.stage
+                .flora
+                .stands
+                .iter()
+                .flat_map(|stand| stand.movers.iter().copied())
+                .chain(ground)
+                .collect()
         })
     }
 

@@ -2,15 +2,19 @@
 //!
 //! After an edit the world is surveyed again, which costs little per object and nothing per
 //! instance. Comparing the two surveys tells which plants to judge again, whatever the edit was.
+//! Plain moves and sculpts, which come many times a second, patch the old survey instead.
 
 mod board;
 mod index;
 mod scene;
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 pub use board::{Board, FindingChanges, FindingKey};
-use levelwright_world::{Edit, MeshId, World};
+use levelwright_world::{Edit, MeshId, Target, World};
 pub use scene::LiveStage;
 
 use super::{
@@ -20,26 +24,38 @@ use super::{
     survey::{Judged, Library, Stage},
 };
 
+/// For more moves than this, a new survey is as quick.
+const MOST_PATCHES: usize = 10_000;
+
 /// What has happened to a world since its findings were last brought up to date.
 #[derive(Clone, Debug, Default)]
 pub struct Pending {
     pub is_edited: bool,
     /// Paths and the order of objects may have changed.
     is_reshuffled: bool,
+    /// Something was done other than moving and sculpting.
+    is_restructured: bool,
+    moved: BTreeSet<Target>,
     sculpted: BTreeMap<MeshId, Vec<u32>>,
 }
 
 impl Pending {
     pub fn note(&mut self, edit: &Edit) {
         self.is_edited = true;
+        self.is_restructured |= self.moved.len() >= MOST_PATCHES;
         match edit {
-            Edit::Reparent(..) => self.is_reshuffled = true,
+            Edit::SetTransform(..) | Edit::SetInstance(..) if self.is_restructured => {}
+            Edit::SetTransform(object, _) => _ = self.moved.insert((*object).into()),
+            Edit::SetInstance(object, slot, _) => {
+                _ = self.moved.insert(Target { object: *object, slot: Some(*slot) })
+            }
+            Edit::Reparent(..) => (self.is_reshuffled, self.is_restructured) = (true, true),
             Edit::Sculpt(sculpt) => self
                 .sculpted
                 .entry(sculpt.mesh)
                 .or_default()
                 .extend(sculpt.vertices.iter().map(|(vertex, _)| vertex)),
-            _ => {}
+            _ => self.is_restructured = true,
         }
     }
 
@@ -70,7 +86,19 @@ impl Live {
         library: &mut Library,
         progress: &dyn Progress,
     ) -> Result<(), Error> {
-        let olds = std::mem::take(&mut self.stages);
+        let mut olds = std::mem::take(&mut self.stages);
+        if let [only] = olds.as_mut_slice()
+            && !pending.is_restructured
+            && let Some(moves) = only.prepare_patch(world, pending)
+        {
+            match only.patch(&moves, world, &pending.sculpted, library, &mut self.board) {
+                Some(()) => {
+                    self.stages = olds;
+                    return Ok(());
+                }
+                None => olds.clear(),
+            }
+        }
         let mut stages = Stage::survey(world, settings, library)?;
         let are_comparable = olds.len() == stages.len()
             && olds.iter().zip(&stages).all(|(old, new)| old.is_comparable(new));

@@ -11,7 +11,7 @@ use levelwright_foliage::{Copy, Plant, Plants, SAME_PLACE_M, check_some, duplica
 use levelwright_geom::Bounds;
 use levelwright_world::{MeshId, ObjectId, Target, World};
 
-use super::{Board, index::PlantIndex};
+use super::{Board, Pending, index::PlantIndex};
 use crate::ops::{
     Rule,
     check::Writer,
@@ -129,26 +129,95 @@ impl LiveStage {
         }
 
         let difference = self.compare(&old.flora, &old_stands, board)?;
+        let recopied = self.follow_plants(&difference, world, board)?;
+        let Stage { flora, land, .. } = Arc::make_mut(&mut self.stage);
+        regions.extend(land.inherit(old.land, world, flora, &recopied, library));
+        self.judge_stale(&regions, [difference.changed, recopied].concat(), world, board)?;
+        Some(self)
+    }
+
+    /// The numbers of the plants that `pending` moved, if [`LiveStage::patch`] can take it in.
+    pub fn prepare_patch(&mut self, world: &World, pending: &Pending) -> Option<Vec<u32>> {
+        self.index.as_ref()?;
+        let moves: Vec<_> = pending
+            .moved
+            .iter()
+            .map(|&target| Some((target, self.number_of(target)?)))
+            .collect::<Option<_>>()?;
+        Arc::make_mut(&mut self.stage)
+            .make_way(world, &moves, pending.sculpted())
+            .then(|| moves.iter().map(|(_, number)| *number).collect())
+    }
+
+    /// As [`LiveStage::update`], without a new survey.
+    pub fn patch(
+        &mut self,
+        moved: &[u32],
+        world: &World,
+        sculpted: &BTreeMap<MeshId, Vec<u32>>,
+        library: &mut Library,
+        board: &mut Board,
+    ) -> Option<()> {
+        let (stage, index) = (Arc::make_mut(&mut self.stage), self.index.as_ref()?);
+        let mut regions = Vec::new();
+        for (&mesh, vertices) in sculpted {
+            regions.extend(stage.land.sculpt(world, mesh, vertices, &stage.flora, library));
+        }
+        let places = |flora: &Flora| {
+            moved
+                .iter()
+                .filter_map(|&number| Some(flora.plant(number)?.position()))
+                .collect::<Vec<_>>()
+        };
+        let before = places(&stage.flora);
+        regions.extend(stage.move_plants(world, moved));
+        let gone = moved
+            .iter()
+            .map(|&number| index.ticket(stage.flora.stand_of(number), number))
+            .collect();
+        let difference = Difference {
+            gone,
+            changed: sorted(moved.to_vec()),
+            places: [before, places(&stage.flora)].concat(),
+        };
+
+        let recopied = self.follow_plants(&difference, world, board)?;
+        let Stage { flora, land, .. } = Arc::make_mut(&mut self.stage);
+        land.renew_rocks(flora, recopied.iter().copied());
+        self.judge_stale(&regions, [difference.changed, recopied].concat(), world, board)
+    }
+
+    /// Brings the index and the duplicates up to date, and returns the plants whose copies changed.
+    fn follow_plants(
+        &mut self,
+        difference: &Difference,
+        world: &World,
+        board: &mut Board,
+    ) -> Option<Vec<u32>> {
         Arc::make_mut(self.index.as_mut()?).update(
             &self.stage,
             &difference.gone,
             &difference.changed,
         );
-        let recopied = self.update_copies(&difference, world, board)?;
-
+        let recopied = self.update_copies(difference, world, board)?;
         let has_rocks =
             self.stage.flora.varieties.iter().any(|variety| variety.treatment.species.is_rock);
         let copies = if has_rocks { self.copies() } else { Vec::new() };
-        let Stage { flora, land, .. } = Arc::get_mut(&mut self.stage)?;
-        flora.share_owners(copies.into_iter());
-        regions.extend(land.inherit(old.land, world, flora, &recopied, library));
-        if !self.index.as_ref()?.covers(&land.ground.bounds()) {
-            return None;
-        }
+        Arc::make_mut(&mut self.stage).flora.share_owners(copies.into_iter());
+        Some(recopied)
+    }
 
-        let stale = sorted([self.plants_near(&regions), difference.changed, recopied].concat());
-        (!self.is_many(stale.len())).then(|| self.judge(&stale, world, board))?;
-        Some(self)
+    /// Judges the `changed` plants again, and those near the `regions` where the ground changed.
+    fn judge_stale(
+        &mut self,
+        regions: &[Bounds],
+        changed: Vec<u32>,
+        world: &World,
+        board: &mut Board,
+    ) -> Option<()> {
+        let stale = sorted([self.plants_near(regions), changed].concat());
+        let is_covered = self.index.as_ref()?.covers(&self.stage.land.ground.bounds());
+        (is_covered && !self.is_many(stale.len())).then(|| self.judge(&stale, world, board))
     }
 
     fn is_many(&self, plants: usize) -> bool {

@@ -7,7 +7,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{
     roles::{Kind, Role, part},
-    siblings,
+    siblings::{self, Neighbours},
     walk::Visit,
 };
 
@@ -23,6 +23,18 @@ pub struct Group {
     pub movers: SmallVec<[u32; 2]>,
     /// Its visible meshes.
     pub members: SmallVec<[u32; 2]>,
+    pub freedom: Freedom,
+}
+
+/// What moving a group, or one of its instances, could change about what is taken for one plant.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Freedom {
+    /// Nothing.
+    Free,
+    /// Nothing, unless it comes to fit one of the [`Neighbours`], among which it has this index.
+    Among(u32),
+    /// Anything.
+    Tied,
 }
 
 impl Group {
@@ -31,46 +43,66 @@ impl Group {
             named: visit,
             movers: smallvec![visit],
             members: is_visible.then_some(visit).into_iter().collect(),
+            freedom: Freedom::Free,
         }
     }
 
     pub(super) fn absorb(&mut self, other: Self) {
+        self.freedom = Freedom::Tied;
         self.movers.extend(other.movers);
         self.members.extend(other.members);
     }
 }
 
 /// Every plant of a stage, in the order of the visits.
-pub fn plants(visits: &[Visit<'_>], roles: &[Role], up: DVec3) -> Vec<Group> {
-    let mut loose = Vec::new();
-    let mut is_taken = vec![false; visits.len()];
+pub fn plants(visits: &[Visit<'_>], roles: &[Role], up: DVec3) -> (Vec<Group>, Neighbours) {
+    // The visits before these ends are under a parent that is one plant, or that nearly is.
+    let (mut loose, mut taken_end, mut tied_end) = (Vec::new(), 0, 0);
     for (index, visit) in (0..).zip(visits) {
-        if is_taken[index as usize] {
+        let kind = roles[index as usize].kind;
+        if index < taken_end {
             continue;
         }
-        if let Some(group) = family(visits, roles, index, up) {
-            is_taken[index as usize..visit.end as usize].fill(true);
-            loose.push(group);
-        } else if visit.object.instances.is_none() {
-            match roles[index as usize].kind {
-                Kind::Plant => loose.push(Group::of(index, true)),
-                Kind::Unseen => loose.push(Group::of(index, false)),
-                Kind::Nothing | Kind::Scenery => {}
+        let (is_tied, family) = (index < tied_end, family(visits, roles, index, up));
+        let group = match family {
+            Family::One(group) => {
+                taken_end = visit.end;
+                Group { freedom: if is_tied { Freedom::Tied } else { Freedom::Free }, ..group }
             }
-        }
+            _ if visit.object.instances.is_none() && matches!(kind, Kind::Plant | Kind::Unseen) => {
+                let freedom =
+                    if is_tied || visit.children > 0 { Freedom::Tied } else { Freedom::Free };
+                tied_end =
+                    tied_end.max(if matches!(family, Family::Apart) { visit.end } else { 0 });
+                Group { freedom, ..Group::of(index, kind == Kind::Plant) }
+            }
+            Family::Apart => {
+                tied_end = tied_end.max(visit.end);
+                continue;
+            }
+            Family::None => continue,
+        };
+        loose.push(group);
     }
-    let mut groups = siblings::join(visits, roles, loose, up);
+    let (mut groups, neighbours) = siblings::join(visits, roles, loose, up);
     groups.extend(instanced(visits, roles));
     groups.sort_by_key(|group| group.movers[0]);
-    groups
+    (groups, neighbours)
+}
+
+enum Family {
+    One(Group),
+    /// The meshes would be one plant if they stood differently.
+    Apart,
+    None,
 }
 
 /// The plant that a named parent makes with the meshes under it, if they stand as one.
-fn family(visits: &[Visit<'_>], roles: &[Role], index: u32, up: DVec3) -> Option<Group> {
+fn family(visits: &[Visit<'_>], roles: &[Role], index: u32, up: DVec3) -> Family {
     let head = &visits[index as usize];
     let under = index as usize..head.end as usize;
     if under.len() < 2 || under.len() > 4 * MOST_PARTS {
-        return None;
+        return Family::None;
     }
     let is_plant = roles[index as usize].kind == Kind::Plant;
     let is_matched = [head.foliage, head.species].iter().flatten().any(|mark| mark.visit == index);
@@ -80,7 +112,9 @@ fn family(visits: &[Visit<'_>], roles: &[Role], index: u32, up: DVec3) -> Option
         head.mesh.is_none() && (is_matched || names_child || head.hints.any(Hints::FOLIAGE));
     let visible = under.filter(|&at| matches!(roles[at].kind, Kind::Plant | Kind::Scenery));
     let members: SmallVec<[u32; 2]> = visible.map(|at| at as u32).collect();
-    let first = &roles[*members.first()? as usize];
+    let Some(first) = members.first().map(|&first| &roles[first as usize]) else {
+        return Family::None;
+    };
     let is_alike = |&at: &u32| {
         let (visit, role) = (&visits[at as usize], &roles[at as usize]);
         let is_attached = role.kind == Kind::Plant
@@ -91,7 +125,7 @@ fn family(visits: &[Visit<'_>], roles: &[Role], index: u32, up: DVec3) -> Option
             && role.names.is_rock() == first.names.is_rock()
     };
     if !(is_plant || is_named) || members.len() > MOST_PARTS || !members.iter().all(is_alike) {
-        return None;
+        return Family::None;
     }
     if let [only] = members[..] {
         // A parent is part of its one mesh's plant if it names it, or holds its collider too.
@@ -103,8 +137,8 @@ fn family(visits: &[Visit<'_>], roles: &[Role], index: u32, up: DVec3) -> Option
             false => names_it || (is_named && head.children > 1),
         };
         let group =
-            Group { named: if names_it { index } else { only }, movers: smallvec![index], members };
-        return (is_wrapper && only != index).then_some(group);
+            Group { named: if names_it { index } else { only }, members, ..Group::of(index, true) };
+        return if is_wrapper && only != index { Family::One(group) } else { Family::None };
     }
     let parts: Vec<Part> =
         members.iter().map(|&at| part(&visits[at as usize], &roles[at as usize])).collect();
@@ -114,7 +148,11 @@ fn family(visits: &[Visit<'_>], roles: &[Role], index: u32, up: DVec3) -> Option
     };
     let meshes = members.iter().map(|&at| visits[at as usize].object.mesh);
     let is_one_plant = is_connected(&parts, is_linked) && !repeats_at_the_base(&parts, meshes, up);
-    is_one_plant.then(|| Group { named: index, movers: smallvec![index], members })
+    if is_one_plant {
+        Family::One(Group { members, ..Group::of(index, true) })
+    } else {
+        Family::Apart
+    }
 }
 
 fn is_connected(parts: &[Part], is_linked: impl Fn(&Part, &Part) -> bool) -> bool {
@@ -141,7 +179,7 @@ fn repeats_at_the_base<M: PartialEq>(
 
 /// Instanced siblings that repeat each other's transforms are parts of the same plants.
 fn instanced(visits: &[Visit<'_>], roles: &[Role]) -> Vec<Group> {
-    let mut alike = HashMap::<_, Vec<Group>>::new();
+    let mut alike = HashMap::<_, (Vec<Group>, u32)>::new();
     let arrays =
         (0..).zip(visits.iter().zip(roles)).filter(|(_, (_, role))| role.kind != Kind::Nothing);
     let (plants, others): (Vec<_>, Vec<_>) = arrays
@@ -154,7 +192,8 @@ fn instanced(visits: &[Visit<'_>], roles: &[Role]) -> Vec<Group> {
             visit.placed(),
             visit.sample_transform().translation.to_array().map(f64::to_bits),
         );
-        let groups = alike.entry(key).or_default();
+        let (groups, arrays) = alike.entry(key).or_default();
+        *arrays += 1;
         let is_twin = |group: &&mut Group| {
             let lead = &visits[group.movers[0] as usize];
             let is_copy =
@@ -174,5 +213,11 @@ fn instanced(visits: &[Visit<'_>], roles: &[Role]) -> Vec<Group> {
             _ => {}
         }
     }
-    alike.into_values().flatten().collect()
+    let mut all = Vec::new();
+    for (mut groups, arrays) in alike.into_values() {
+        // Arrays that begin alike can be made equal, or unequal, by any move.
+        groups.iter_mut().filter(|_| arrays > 1).for_each(|group| group.freedom = Freedom::Tied);
+        all.append(&mut groups);
+    }
+    all
 }

@@ -8,7 +8,13 @@ use levelwright_foliage::{Anchor, Copy, Plant, Plants, Shape, Stance, names};
 use levelwright_world::{self as world, Instances, ObjectId, Record, Seat, Target, World};
 use smallvec::SmallVec;
 
-use super::{Library, assemble::Group, library::Recipe, roles::Role, walk::Visit};
+use super::{
+    Library,
+    assemble::{Freedom, Group},
+    library::Recipe,
+    roles::Role,
+    walk::Visit,
+};
 use crate::ops::{
     finding,
     settings::{Settings, Treatment},
@@ -51,6 +57,7 @@ pub struct Stand {
     /// The part of the shape's space that [`Plant::position`] gives.
     spot: Vec3A,
     is_judged: bool,
+    pub(super) freedom: Freedom,
 }
 
 impl Stand {
@@ -166,6 +173,7 @@ impl Flora {
                     && shape.is_some()
                     && !flora.varieties[variety as usize].treatment.is_exempt,
                 shape,
+                freedom: group.freedom,
             };
             flora.count = stand.numbers().end;
             flora.blocks.resize(flora.count.div_ceil(BLOCK) as usize, flora.stands.len() as u32);

@@ -111,11 +111,14 @@ impl Land {
     }
 
     /// Brings the owners of these plants' placements up to date.
-    pub(super) fn renew_rocks(&mut self, flora: &Flora, plants: impl Iterator<Item = u32>) {
+    pub fn renew_rocks(&mut self, flora: &Flora, plants: impl Iterator<Item = u32>) {
         let mut slots = HashMap::<u32, Vec<u32>>::new();
         for plant in plants.filter(|&plant| flora.variety_of(plant).treatment.species.is_rock) {
             let first = flora.stand_of(plant).first;
             slots.entry(first).or_default().push(plant - first);
+        }
+        if slots.is_empty() {
+            return;
         }
         let of_piece = |piece: &Piece| {
             Some(
@@ -130,7 +133,7 @@ impl Land {
         self.renew(flora, placements.into_iter());
     }
 
-    fn renew(&mut self, flora: &Flora, placements: impl Iterator<Item = u32>) {
+    pub(super) fn renew(&mut self, flora: &Flora, placements: impl Iterator<Item = u32>) {
         let changes: Vec<_> = placements
             .map(|index| (index, Some(self.piece_of(index).placement(index, flora))))
             .collect();

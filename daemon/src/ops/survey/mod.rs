@@ -5,6 +5,7 @@ mod flora;
 mod ground;
 mod land;
 mod library;
+mod patch;
 mod roles;
 mod siblings;
 mod walk;
@@ -17,6 +18,7 @@ use levelwright_foliage::{self as foliage, Copy, Plants, Site, Verdicts};
 use levelwright_geom::parallel;
 use levelwright_world::{Instances, LevelId, ObjectId, World};
 pub use library::Library;
+use patch::Leeway;
 
 use super::{Error, Progress, Session, finding, settings::Settings};
 
@@ -49,6 +51,7 @@ pub struct Stage {
     pub unread: Vec<(ObjectId, Arc<str>)>,
     pub metre: f32,
     up: glam::Vec3,
+    leeway: Leeway,
 }
 
 /// A stage with what is wrong with all its plants, or with those that are of interest.
@@ -85,15 +88,24 @@ impl Stage {
         if visits.iter().map(walk::Visit::placed).sum::<u64>() > Session::MOST_PLACED {
             return Err(Error::TooLarge);
         }
-        let roles = roles::assign(&visits, settings, up);
-        let groups = assemble::plants(&visits, &roles, up);
+        let (roles, width_margin) = roles::assign(&visits, settings, up);
+        let (groups, neighbours) = assemble::plants(&visits, &roles, up);
         let flora = Flora::new(world, &visits, &roles, &groups, settings, library);
         let land = Land::new(&visits, &roles, &groups, &flora, settings);
+        let leeway = Leeway::new(&visits, &roles, &groups, neighbours, width_margin);
         let unread = visits
             .iter()
             .filter(|visit| visit.is_new)
             .filter_map(|visit| Some((visit.id, visit.unread()?.into())));
-        Ok(Self { flora, land, sub_levels, unread: unread.collect(), metre, up: up.as_vec3() })
+        Ok(Self {
+            flora,
+            land,
+            sub_levels,
+            unread: unread.collect(),
+            metre,
+            up: up.as_vec3(),
+            leeway,
+        })
     }
 
     /// Indexes the ground and judges every plant.

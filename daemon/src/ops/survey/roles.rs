@@ -56,8 +56,9 @@ pub fn part(visit: &Visit<'_>, role: &Role) -> Part {
     }
 }
 
-/// One role per visit.
-pub fn assign(visits: &[Visit<'_>], settings: &Settings, up: DVec3) -> Vec<Role> {
+/// One role per visit, and how much the level's width could change without changing any.
+pub fn assign(visits: &[Visit<'_>], settings: &Settings, up: DVec3) -> (Vec<Role>, f64) {
+    let mut margin = f64::INFINITY;
     let mut meshes = mesh_facts(visits);
     let level_width = level_width(visits, up);
     let mut roles: Vec<Role> = Vec::with_capacity(visits.len());
@@ -92,16 +93,19 @@ pub fn assign(visits: &[Visit<'_>], settings: &Settings, up: DVec3) -> Vec<Role>
             (role.kind, role.named_by) = (Kind::Plant, named_by);
         } else if settings.foliage.is_empty() && as_ground != Some(index) {
             let part = part(visit, &role);
-            if !part.is_land(level_width, up)
-                && looks_like_plant(&names, &part, geometry, facts, up)
-            {
+            let narrowest = looks_like_plant(&names, &part, geometry, facts, up)
+                .then(|| part.narrowest_level(up));
+            margin = narrowest
+                .filter(|&width| width > 0.0)
+                .map_or(margin, |width| margin.min((width - level_width).abs()));
+            if narrowest.is_some_and(|narrowest| level_width >= narrowest) {
                 let named_by = naming_parent(visits, visit, parent, &names).unwrap_or(index);
                 role = Role { kind: Kind::Plant, named_by, is_guessed: true, ..role };
             }
         }
         roles.push(role);
     }
-    roles
+    (roles, margin)
 }
 
 fn looks_like_plant(

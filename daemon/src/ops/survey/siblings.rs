@@ -9,15 +9,15 @@ use levelwright_geom::{
 use smallvec::SmallVec;
 
 use super::{
-    assemble::{Group, MOST_PARTS},
+    assemble::{Freedom, Group, MOST_PARTS},
     roles::{Role, part},
     walk::Visit,
 };
 
 /// A group as its siblings see it.
 #[derive(Clone, Copy)]
-pub struct Sibling {
-    pub part: Part,
+struct Sibling {
+    part: Part,
     /// Its parent's visit and its sub-level.
     family: (Option<u32>, u32),
     is_visible: bool,
@@ -41,7 +41,7 @@ impl Sibling {
     }
 
     /// Whether `other` is its crown, its collider, or another rendering of it.
-    pub fn takes(&self, other: &Self, up: DVec3) -> bool {
+    fn takes(&self, other: &Self, up: DVec3) -> bool {
         if self.family != other.family || !self.is_visible {
             false
         } else if other.is_visible {
@@ -54,14 +54,49 @@ impl Sibling {
     }
 }
 
+/// The groups that could join a sibling, by place.
+#[derive(Clone, Default)]
+pub struct Neighbours {
+    siblings: Vec<Sibling>,
+    index: BoxIndex,
+}
+
+impl Neighbours {
+    /// Moves one, and returns whether it still stands apart from all others.
+    pub fn shift(&mut self, at: u32, shift: DVec3, up: DVec3) -> bool {
+        self.siblings[at as usize].part.transform.translation += shift;
+        let (moved, mut is_apart) = (self.siblings[at as usize], true);
+        let reach = moved.part.reach(up).union(moved.part.stem(up));
+        self.index.update([(at, moved.part.reach(up))]);
+        self.index.overlapping(&[reach], |_, other| {
+            let sibling = &self.siblings[other as usize];
+            let is_copy = sibling.part.transform.translation == moved.part.transform.translation;
+            is_apart &=
+                other == at || !(is_copy || moved.takes(sibling, up) || sibling.takes(&moved, up));
+        });
+        is_apart
+    }
+}
+
 /// One group per plant. Those of `loose` without members are unseen meshes, such as colliders.
-pub fn join(visits: &[Visit<'_>], roles: &[Role], loose: Vec<Group>, up: DVec3) -> Vec<Group> {
-    let joinable = joinable(visits, roles, &loose);
+pub fn join(
+    visits: &[Visit<'_>],
+    roles: &[Role],
+    mut loose: Vec<Group>,
+    up: DVec3,
+) -> (Vec<Group>, Neighbours) {
+    let joinable = joinable(visits, roles, &mut loose);
     let siblings =
         parallel::map(joinable.len(), |at| Sibling::new(visits, roles, &loose[joinable[at]]));
+    let index = BoxIndex::new(siblings.len() as u32, |at| siblings[at as usize].part.reach(up));
+    let links = links(&siblings, &index, up);
+    links
+        .iter()
+        .flat_map(|&(lower, upper)| [lower, upper])
+        .for_each(|at| loose[joinable[at]].freedom = Freedom::Tied);
     let mut heads: Vec<usize> = (0..loose.len()).collect();
     let mut groups: Vec<Option<Group>> = loose.into_iter().map(Some).collect();
-    for (lower, upper) in links(&siblings, up) {
+    for (lower, upper) in links {
         let head = |at: usize| {
             std::iter::successors(Some(at), |&at| (heads[at] != at).then(|| heads[at]))
                 .last()
@@ -80,12 +115,14 @@ pub fn join(visits: &[Visit<'_>], roles: &[Role], loose: Vec<Group>, up: DVec3) 
             heads[joiner] = keeper;
         }
     }
-    groups.into_iter().flatten().filter(|group| !group.members.is_empty()).collect()
+    (
+        groups.into_iter().flatten().filter(|group| !group.members.is_empty()).collect(),
+        Neighbours { siblings, index },
+    )
 }
 
 /// Pairs of indices, ascending, of which the first takes the second.
-fn links(siblings: &[Sibling], up: DVec3) -> Vec<(usize, usize)> {
-    let index = BoxIndex::new(siblings.len() as u32, |at| siblings[at as usize].part.reach(up));
+fn links(siblings: &[Sibling], index: &BoxIndex, up: DVec3) -> Vec<(usize, usize)> {
     let origin = index.bounds().centre();
     let place = |at: u32| (index.get(at).centre() - origin).as_vec3a();
     let order = PlaceOrder::new(siblings.len() as u32, BATCH, &place);
@@ -114,7 +151,7 @@ fn links(siblings: &[Sibling], up: DVec3) -> Vec<(usize, usize)> {
 
 /// The groups that may join a sibling: not among siblings that are all one mesh, and not deep in a
 /// stack of copies, which would be compared each with each.
-fn joinable(visits: &[Visit<'_>], roles: &[Role], loose: &[Group]) -> Vec<usize> {
+fn joinable(visits: &[Visit<'_>], roles: &[Role], loose: &mut [Group]) -> Vec<usize> {
     let facts = |group: &Group| {
         let (lead, mesh) = (
             &visits[group.movers[0] as usize],
@@ -124,24 +161,28 @@ fn joinable(visits: &[Visit<'_>], roles: &[Role], loose: &[Group]) -> Vec<usize>
     };
     // Per parent: a mesh, whether there is another, and whether any is unseen.
     let mut families = HashMap::new();
-    for group in loose {
+    for group in &*loose {
         let (lead, mesh, names) = facts(group);
         let (first, is_varied, has_unseen) =
             families.entry(lead.parent).or_insert((mesh, false, false));
         *is_varied |= *first != mesh || names.is_crown();
         *has_unseen |= group.members.is_empty();
     }
-    let mut stacks = HashMap::new();
-    let is_joinable = |&at: &usize| {
+    let (mut stacks, mut joinable) = (HashMap::new(), Vec::new());
+    for at in 0..loose.len() {
         let (lead, mesh, names) = facts(&loose[at]);
         let (_, is_varied, has_unseen) = families[&lead.parent];
-        (has_unseen || is_varied && !names.is_rock() && !names.own.any(Hints::GRASS)) && {
-            let copies = stacks
-                .entry((mesh, lead.transform.translation.to_array().map(f64::to_bits)))
-                .or_insert(0);
+        if has_unseen || is_varied && !names.is_rock() && !names.own.any(Hints::GRASS) {
+            let spot = (mesh, lead.transform.translation.to_array().map(f64::to_bits));
+            let (first, copies) = stacks.entry(spot).or_insert((at, 0));
             *copies += 1;
-            *copies <= MOST_PARTS
+            if *copies > 1 {
+                (loose[*first].freedom, loose[at].freedom) = (Freedom::Tied, Freedom::Tied);
+            } else if loose[at].freedom == Freedom::Free {
+                loose[at].freedom = Freedom::Among(joinable.len() as u32);
+            }
+            joinable.extend((*copies <= MOST_PARTS).then_some(at));
         }
-    };
-    (0..loose.len()).filter(is_joinable).collect()
+    }
+    joinable
 }
