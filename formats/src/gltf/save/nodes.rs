@@ -167,8 +167,8 @@ impl<'a> Draft<'a> {
         let none = Record::default();
         let old_record = old.and_then(|old| old.record.as_deref()).unwrap_or(&none);
         let mut record = Cow::Borrowed(new.record.as_deref().unwrap_or(&none));
-        // Only the record can hold the class of an object that has no source to give it one.
-        if old.is_none() && record.class.is_none() && new.class.is_some() {
+        // Only the record can hold a class that the node itself does not give.
+        if record.class.is_none() && new.class.as_ref() != old.and_then(|old| old.class.as_ref()) {
             record.to_mut().class = new.class.clone();
         }
         if *old_record != *record {
