@@ -149,11 +149,11 @@ impl Patch {
     pub fn overlapping<S: Simd>(&self, simd: S, bounds: &Aabb) -> [u8; 2] {
         let (low, high) = (self.steps(simd, bounds.min), self.steps(simd, bounds.max));
         let mut lanes = [0; 2];
-        for half in 0..2 {
+        for (half, lanes) in lanes.iter_mut().enumerate() {
             let min: u8x32<S> = u32x8::load_array_ref(simd, &self.min[half]).bitcast();
             let max: u8x32<S> = u32x8::load_array_ref(simd, &self.max[half]).bitcast();
             let apart: u32x8<S> = (min.saturating_sub(high) | low.saturating_sub(max)).bitcast();
-            lanes[half] = apart.simd_eq(0).to_bitmask() as u8;
+            *lanes = apart.simd_eq(0).to_bitmask() as u8;
         }
         lanes
     }

@@ -21,6 +21,7 @@ mod session;
 mod settings;
 mod survey;
 mod transaction;
+mod writer;
 
 pub use access::Access;
 pub use check::{CheckParams, Report, SpeciesCount, Summary};

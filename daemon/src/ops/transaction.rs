@@ -60,11 +60,8 @@ impl Session {
         params: &StepParams,
         progress: &dyn Progress,
     ) -> Result<EditReport, Error> {
-        self.require_revision(params.revision)?;
-        let (report, back) =
-            self.replay(&self.history.next_undo().ok_or(Error::NoStep("undo"))?, progress)?;
-        self.history.undone(back);
-        Ok(report)
+        let step = self.history.next_undo().ok_or(Error::NoStep("undo"));
+        self.replay(params, step, History::undone, progress)
     }
 
     /// Redoes the latest step that was undone.
@@ -73,11 +70,8 @@ impl Session {
         params: &StepParams,
         progress: &dyn Progress,
     ) -> Result<EditReport, Error> {
-        self.require_revision(params.revision)?;
-        let (report, back) =
-            self.replay(&self.history.next_redo().ok_or(Error::NoStep("redo"))?, progress)?;
-        self.history.redone(back);
-        Ok(report)
+        let step = self.history.next_redo().ok_or(Error::NoStep("redo"));
+        self.replay(params, step, History::redone, progress)
     }
 
     /// A preview: a copy to try operations on, which shares all that it does not change.
@@ -106,17 +100,23 @@ impl Session {
         Ok(EditReport { revision: self.revision, ids: Vec::new(), edits })
     }
 
+    /// `note` tells the history the step that leads back.
     fn replay(
         &mut self,
-        step: &[Edit],
+        params: &StepParams,
+        step: Result<Arc<[Edit]>, Error>,
+        note: fn(&mut History, Vec<Edit>),
         progress: &dyn Progress,
-    ) -> Result<(EditReport, Vec<Edit>), Error> {
+    ) -> Result<EditReport, Error> {
+        self.require_revision(params.revision)?;
+        let step = step?;
         let (journal, ()) = self.attempt(progress, |session, journal| {
             step.iter().try_for_each(|edit| session.force(edit.clone(), journal))
         })?;
         let edits = describe_edits(&self.world, &journal.0);
         let back = self.conclude(journal);
-        Ok((EditReport { revision: self.revision, ids: Vec::new(), edits }, back))
+        note(&mut self.history, back);
+        Ok(EditReport { revision: self.revision, ids: Vec::new(), edits })
     }
 
     pub(super) fn require_revision(&self, expected: Option<u64>) -> Result<(), Error> {

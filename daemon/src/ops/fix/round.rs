@@ -12,11 +12,10 @@ use super::{
     remedy::{Doubt, Left, Planner, Remedy},
 };
 use crate::ops::{
-    Error, Finding, Progress, Rule, Session,
-    check::Writer,
-    finding,
+    Error, Finding, Progress, Rule, Session, finding,
     selection::Filter,
     survey::{Judged, LandSurface},
+    writer::Writer,
 };
 
 /// A plant is snapped, rehomed and rebased at most once each, unless the ground shifts under it.

@@ -5,6 +5,7 @@
 //! Plain moves and sculpts, which come many times a second, patch the old survey instead.
 
 mod board;
+mod copies;
 mod index;
 mod scene;
 
@@ -19,9 +20,9 @@ pub use scene::LiveStage;
 
 use super::{
     Error, Progress,
-    check::findings_of,
     settings::Settings,
     survey::{Judged, Library, Stage},
+    writer::findings_of,
 };
 
 /// For more moves than this, a new survey is as quick.

@@ -8,17 +8,19 @@ mod library;
 mod patch;
 mod roles;
 mod siblings;
+mod stand;
 mod walk;
 
 use std::sync::Arc;
 
-pub use flora::{Flora, Stand};
+pub use flora::Flora;
 pub use land::{Land, LandSurface};
 use levelwright_foliage::{self as foliage, Copy, Plants, Site, Verdicts};
 use levelwright_geom::parallel;
 use levelwright_world::{Instances, LevelId, ObjectId, World};
 pub use library::Library;
 use patch::Leeway;
+pub use stand::Stand;
 
 use super::{Error, Progress, Session, finding, settings::Settings};
 
