@@ -45,6 +45,8 @@ pub enum Error {
         level: String,
         /// Why the first could not.
         reason: String,
+        /// The files that were read or looked for, any of which may put it right.
+        files: Vec<PathBuf>,
     },
     /// The world places more than [`Session::MOST_PLACED`](super::Session::MOST_PLACED) meshes.
     #[error("the world places more than {} meshes", super::Session::MOST_PLACED)]

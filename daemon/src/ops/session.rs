@@ -78,7 +78,7 @@ impl Session {
         let paths = [plan.named.as_slice(), &plan.neighbours].concat();
         let (world, files) =
             Files::open_with(&paths, &OpenOptions { texts, confined_to: access.roots.clone() })?;
-        refuse_if_nothing_read(&world)?;
+        refuse_if_nothing_read(&world, &files)?;
         Ok(Self::new(world, files.into(), settings.into(), plan.named.len()))
     }
 
@@ -260,7 +260,7 @@ impl Session {
 }
 
 /// With its only buffer missing, a level is as good as unreadable.
-fn refuse_if_nothing_read(world: &World) -> Result<(), Error> {
+fn refuse_if_nothing_read(world: &World, files: &Files) -> Result<(), Error> {
     let placed = world.placed().filter_map(|id| Some((id, world.mesh(world.object(id)?.mesh?)?)));
     let mut first = None;
     for (id, mesh) in placed {
@@ -272,6 +272,10 @@ fn refuse_if_nothing_read(world: &World) -> Result<(), Error> {
     first.map_or(Ok(()), |(id, unread)| {
         let level =
             world.level_of(id).map(|(level, _)| world.levels()[level.0 as usize].name.clone());
-        Err(Error::NothingRead { level: level.unwrap_or_default(), reason: unread.reason.clone() })
+        Err(Error::NothingRead {
+            level: level.unwrap_or_default(),
+            reason: unread.reason.clone(),
+            files: files.dependencies(),
+        })
     })
 }
