@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
 use levelwright_world::{Edit, History, LevelId, Place, Target};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -135,8 +137,15 @@ impl Session {
         job: impl FnOnce(&mut Self, &mut Journal) -> Result<T, Error>,
     ) -> Result<(Journal, T), Error> {
         let mut journal = Journal::default();
-        match job(self, &mut journal).and_then(|outcome| self.catch_up(progress).map(|()| outcome))
-        {
+        let whole = || {
+            job(self, &mut journal).and_then(|outcome| self.catch_up(progress).map(|()| outcome))
+        };
+        // A server outlives a panic, and must not go on with half a transaction.
+        let outcome = catch_unwind(AssertUnwindSafe(whole)).unwrap_or_else(|panic| {
+            _ = self.roll_back(&mut journal, 0);
+            resume_unwind(panic)
+        });
+        match outcome {
             Ok(outcome) => Ok((journal, outcome)),
             Err(error) => {
                 self.roll_back(&mut journal, 0)?;
