@@ -27,6 +27,9 @@ pub enum Command {
         #[command(flatten, next_help_heading = "Repairs")]
         params: FixParams,
     },
+    /// Serve editors: LSP, and methods on live worlds
+    #[command(after_help = "Exit status: 0 after LSP's shutdown; 1 without it; 2 could not start.")]
+    Serve(crate::rpc::ServeOptions),
     /// Explain a rule, or list them all
     Rule {
         /// Such as foliage/floating

@@ -26,6 +26,8 @@ const COULD_NOT_DO_THE_JOB: u8 = 2;
 enum Failure {
     #[error(transparent)]
     Operation(#[from] ops::Error),
+    #[error(transparent)]
+    Serve(#[from] crate::rpc::ServeError),
     #[error("cannot write the report: {0}")]
     Output(#[from] io::Error),
     #[error("{0}")]
@@ -41,6 +43,7 @@ pub fn run() -> ExitCode {
         Command::Check { levels, params } => check(&levels, &params),
         Command::Cook(args) => cook::run(&args).map(|()| true),
         Command::Fix { levels, destination, params } => fix(&levels, &destination, &params),
+        Command::Serve(options) => crate::rpc::serve(&options).map_err(Failure::from),
         Command::Rule { name, format } => explain(name, format).map(|()| true),
     };
     match outcome {

@@ -1,0 +1,231 @@
+//! Fixes as code actions: an edit of the text, or a command if a binary buffer must be written too.
+
+use levelwright_formats::TextEdits;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::{
+    analysis::{Analysis, OWN_LEVEL},
+    diagnostics::Problem,
+    documents::Documents,
+    types::{
+        ApplyWorkspaceEditParams, ApplyWorkspaceEditResponse, CodeAction, CodeActionKind,
+        CodeActionResponse, Command, DocumentChanges, ExecuteCommandParams, OneOf,
+        OptionalVersionedTextDocumentIdentifier, Range, TextDocumentEdit, TextEdit, Url,
+        WorkspaceEdit,
+    },
+};
+use crate::{
+    ops::{self, FixParams, Rule, Selection, Session, Strategy},
+    rpc::{
+        failure::{Code, Failure},
+        meter::Meter,
+        peer::Call,
+        workers::apart,
+    },
+};
+
+pub const COMMAND: &str = "levelwright.fix";
+const FIX_ALL: CodeActionKind = CodeActionKind::new("source.fixAll.levelwright");
+pub const KINDS: [CodeActionKind; 2] = [CodeActionKind::QUICKFIX, FIX_ALL];
+/// Each offer costs a trial fix. For a large selection there is fix-all.
+const MOST_PROBLEMS_OFFERED: usize = 8;
+
+/// One way to fix one problem, or all that are safe to fix.
+#[derive(Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Remedy {
+    problem: Option<(u32, Rule)>,
+    manner: Manner,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Manner {
+    #[default]
+    Safe,
+    Unsafe,
+    Accept,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Effect {
+    Nothing,
+    Edit(WorkspaceEdit),
+    NeedsBuffer,
+}
+
+/// The argument of [`COMMAND`].
+#[derive(Serialize, Deserialize)]
+struct Order {
+    uri: Url,
+    version: i32,
+    remedy: Remedy,
+}
+
+impl Analysis {
+    pub fn actions(
+        &mut self,
+        range: Range,
+        only: Option<&[CodeActionKind]>,
+        meter: &Meter,
+    ) -> Result<CodeActionResponse, Failure> {
+        let is_wanted = |kind: &CodeActionKind| {
+            let covers = |asked: &CodeActionKind| {
+                let rest = kind.as_str().strip_prefix(asked.as_str());
+                rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+            };
+            only.is_none_or(|only| only.iter().any(covers))
+        };
+        let mut actions = Vec::new();
+        if is_wanted(&CodeActionKind::QUICKFIX) {
+            let (start, end) =
+                (self.source.text.offset(range.start), self.source.text.offset(range.end));
+            let is_touched = |problem: &Problem| {
+                let span = self.span(problem.worst.subject.id);
+                span.is_some_and(|span| span.whole.start <= end && start <= span.whole.end)
+            };
+            let touched =
+                (0..self.problems.len()).filter(|&index| is_touched(&self.problems[index]));
+            for index in touched.take(MOST_PROBLEMS_OFFERED).collect::<Vec<_>>() {
+                actions.extend(self.quick_fixes(index, meter)?);
+            }
+        }
+        if is_wanted(&FIX_ALL) && !self.problems.is_empty() {
+            let action = self.action("Fix all foliage".into(), Remedy::default(), meter)?;
+            actions.extend(action.map(|action| CodeAction { kind: Some(FIX_ALL), ..action }));
+        }
+        Ok(actions.into_iter().map(Into::into).collect())
+    }
+
+    fn quick_fixes(&mut self, index: usize, meter: &Meter) -> Result<Vec<CodeAction>, Failure> {
+        let diagnostic = self.diagnostic(&self.problems[index]);
+        let (subject, rule) =
+            (self.problems[index].worst.subject.clone(), self.problems[index].worst.rule);
+        let mut offer = |manner, title: String| {
+            let action =
+                self.action(title, Remedy { problem: Some((subject.id.0, rule)), manner }, meter)?;
+            Ok::<_, Failure>(action.map(|action| CodeAction {
+                kind: Some(CodeActionKind::QUICKFIX),
+                diagnostics: Some(vec![diagnostic.clone()]),
+                is_preferred: Some(manner == Manner::Safe),
+                ..action
+            }))
+        };
+        let title = format!("Fix {} on {}", rule.name(), subject.name);
+        let repair = match offer(Manner::Safe, title.clone())? {
+            Some(action) => Some(action),
+            None => offer(Manner::Unsafe, format!("{title} (unsafe)"))?,
+        };
+        let acceptance = match rule {
+            Rule::Floating | Rule::Buried => {
+                offer(Manner::Accept, format!("Accept {} where it is", subject.name))?
+            }
+            _ => None,
+        };
+        Ok(repair.into_iter().chain(acceptance).collect())
+    }
+
+    fn action(
+        &mut self,
+        title: String,
+        remedy: Remedy,
+        meter: &Meter,
+    ) -> Result<Option<CodeAction>, Failure> {
+        if !self.effects.contains_key(&remedy) {
+            let fixed = self.fixed(&remedy, meter)?;
+            let effect = match self.files().text_edits(fixed.world()) {
+                Ok(Some(edits)) => self.workspace_edit(edits).map_or(Effect::Nothing, Effect::Edit),
+                Ok(None) => Effect::NeedsBuffer,
+                // One fix that the file cannot hold must not cost the user the others.
+                Err(_) => Effect::Nothing,
+            };
+            self.effects.insert(remedy.clone(), effect);
+        }
+        Ok(match &self.effects[&remedy] {
+            Effect::Nothing => None,
+            Effect::Edit(edit) => {
+                Some(CodeAction { title, edit: Some(edit.clone()), ..Default::default() })
+            }
+            Effect::NeedsBuffer => {
+                let order =
+                    Order { uri: self.source.uri.clone(), version: self.source.version, remedy };
+                let command = Command::new(title.clone(), COMMAND.into(), Some(vec![json!(order)]));
+                Some(CodeAction { title, command: Some(command), ..Default::default() })
+            }
+        })
+    }
+
+    fn fixed(&self, remedy: &Remedy, meter: &Meter) -> Result<Session, ops::Error> {
+        let (ids, rules) =
+            remedy.problem.map(|(id, rule)| (id.to_string(), rule)).into_iter().unzip();
+        let strategy = match remedy.manner {
+            Manner::Accept => Some(Strategy::Accept),
+            // A quick fix says which it is; fix-all does as the configuration says.
+            Manner::Safe | Manner::Unsafe => remedy.problem.map(|_| Strategy::Snap),
+        };
+        let params = FixParams {
+            strategy,
+            allow_unsafe: remedy.manner == Manner::Unsafe,
+            selection: Selection { ids, rules, ..Selection::default() },
+            ..FixParams::default()
+        };
+        let mut trial = self.session.snapshot();
+        apart(|| trial.fix(&params, meter))?;
+        Ok(trial)
+    }
+
+    fn workspace_edit(&self, edits: TextEdits) -> Option<WorkspaceEdit> {
+        let (_, edits) = edits.into_iter().find(|(level, _)| *level == OWN_LEVEL)?;
+        let edit = |(bytes, new_text)| {
+            OneOf::Left(TextEdit { range: self.source.text.range(&bytes), new_text })
+        };
+        let text_document = OptionalVersionedTextDocumentIdentifier::new(
+            self.source.uri.clone(),
+            self.source.version,
+        );
+        let edit = TextDocumentEdit { text_document, edits: edits.into_iter().map(edit).collect() };
+        Some(WorkspaceEdit {
+            document_changes: Some(DocumentChanges::Edits(vec![edit])),
+            ..Default::default()
+        })
+    }
+}
+
+/// Writes the new buffer, then asks the client to point its text at it. The old buffer stays, so the
+/// level is whole whether or not the client agrees, saves, or undoes the edit.
+pub fn execute(documents: &mut Documents, params: ExecuteCommandParams, call: Call) {
+    let edit = match stage(documents, params, &call.meter) {
+        Ok(Some(edit)) => edit,
+        nothing_or_failure => return call.answer(nothing_or_failure),
+    };
+    let params = ApplyWorkspaceEditParams { label: Some("Fix foliage".into()), edit };
+    call.peer.clone().ask("workspace/applyEdit", params, |result| {
+        match result.and_then(|result| serde_json::from_str(result.get()).ok()) {
+            Some(ApplyWorkspaceEditResponse { applied: true, .. }) => call.answer(Ok(())),
+            _ => call.refuse(Failure::new(Code::Failed, "the editor did not apply the fix")),
+        }
+    });
+}
+
+fn stage(
+    documents: &mut Documents,
+    mut params: ExecuteCommandParams,
+    meter: &Meter,
+) -> Result<Option<WorkspaceEdit>, Failure> {
+    let argument = params.arguments.pop().filter(|_| params.command == COMMAND);
+    let order: Order =
+        argument.and_then(|order| serde_json::from_value(order).ok()).ok_or_else(|| {
+            Failure::new(
+                Code::InvalidParams,
+                format!("the only command is {COMMAND}, as a code action gives it"),
+            )
+        })?;
+    let analysis =
+        documents.analysis(&order.uri, meter)?.filter(|it| it.source.version == order.version);
+    let analysis = analysis.ok_or_else(|| {
+        Failure::new(Code::ContentModified, "the document has changed since the fix was offered")
+    })?;
+    let fixed = analysis.fixed(&order.remedy, meter)?;
+    let edits = analysis.files().stage_text_edits(fixed.world()).map_err(ops::Error::from)?;
+    Ok(edits.and_then(|edits| analysis.workspace_edit(edits)))
+}

@@ -1,0 +1,202 @@
+//! Accepts clients on a loopback socket, and admits those that know the token.
+
+use std::{
+    collections::VecDeque,
+    io::{self, BufReader, Read, Write},
+    net::{Ipv4Addr, Shutdown, SocketAddr, TcpListener, TcpStream},
+    path::Path,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::{Duration, Instant},
+};
+
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+
+use super::{
+    frame::{Frames, MOST_BODY_BYTES},
+    message::{self, Incoming, Request},
+    outbox::Output,
+    token::Token,
+};
+use crate::rpc::{
+    ServeError, Server,
+    connection::Connection,
+    failure::{Code, Failure},
+};
+
+/// A stranger is a connection that has not given the token yet.
+const MOST_STRANGERS: usize = 32;
+const MOST_STRANGER_BYTES: u64 = 64 << 10;
+const MOST_STRANGER_TIME: Duration = Duration::from_secs(10);
+/// A client that takes nothing for this long, or falls this far behind, has stalled.
+const MOST_STALL: Duration = Duration::from_secs(60);
+const MOST_WAITING_BYTES: usize = 256 << 20;
+
+/// An address that only this machine can reach.
+#[derive(Clone, Copy, Debug)]
+pub struct Loopback(SocketAddr);
+
+impl std::str::FromStr for Loopback {
+    type Err = &'static str;
+
+    /// No name is looked up, since it could stand for any address.
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let port = text.strip_prefix("localhost:").unwrap_or(text).parse::<u16>();
+        let address = port.map(|port| (Ipv4Addr::LOCALHOST, port).into()).or_else(|_| text.parse());
+        let address = address.ok().filter(|address: &SocketAddr| address.ip().is_loopback());
+        address.map(Self).ok_or("expected a loopback address and a port, as in 127.0.0.1:0")
+    }
+}
+
+struct Door {
+    server: Arc<Server>,
+    token: Token,
+    /// The oldest first.
+    strangers: Mutex<VecDeque<Arc<TcpStream>>>,
+}
+
+/// Serves until the process is told to stop.
+pub fn listen(
+    server: Arc<Server>,
+    Loopback(address): Loopback,
+    token_file: Option<&Path>,
+) -> Result<std::convert::Infallible, ServeError> {
+    let refused = |cause| ServeError::Listen { address, cause };
+    let listener = TcpListener::bind(address).map_err(refused)?;
+    let address = listener.local_addr().map_err(refused)?;
+    let token = Token::create(token_file).map_err(ServeError::Token)?;
+    let greeting = json!({"address": address, "tokenFile": token.file.to_string_lossy()});
+    let door = Arc::new(Door { server, token, strangers: Mutex::default() });
+    stop_on_signal(door.clone())?;
+    writeln!(io::stdout(), "{greeting}")?;
+    loop {
+        match listener.accept() {
+            Ok((stream, _)) => door.receive(Arc::new(stream)),
+            // Out of descriptors, most likely, until a connection ends.
+            Err(_) => std::thread::sleep(Duration::from_millis(50)),
+        }
+    }
+}
+
+/// One signal is not enough to discard unsaved edits.
+fn stop_on_signal(door: Arc<Door>) -> io::Result<()> {
+    let has_warned = Arc::new(AtomicBool::new(false));
+    let stop = move || {
+        let (door, insists) = (door.clone(), has_warned.swap(true, Ordering::Relaxed));
+        // On a thread of its own, so that a second signal is heard while worlds finish their work.
+        _ = std::thread::Builder::new().spawn(move || {
+            let would_lose = if insists {
+                door.server.worlds.list().iter().any(|world| !world.saved && world.parent.is_none())
+            } else {
+                door.server.warn_of_unsaved("save them, or signal again to discard them")
+            };
+            if insists || !would_lose {
+                door.token.withdraw();
+                std::process::exit(would_lose.into());
+            }
+        });
+    };
+    ctrlc::set_handler(stop).map_err(io::Error::other)
+}
+
+impl Door {
+    fn receive(self: &Arc<Self>, stream: Arc<TcpStream>) {
+        let mut strangers = self.strangers.lock();
+        // The oldest makes way, or idle strangers could lock the user out.
+        if strangers.len() >= MOST_STRANGERS
+            && let Some(oldest) = strangers.pop_front()
+        {
+            _ = oldest.shutdown(Shutdown::Both);
+        }
+        strangers.push_back(stream.clone());
+        let door = self.clone();
+        _ = std::thread::Builder::new().name("reader".into()).spawn(move || door.attend(stream));
+    }
+
+    fn attend(&self, stream: Arc<TcpStream>) -> io::Result<()> {
+        let deadline = Instant::now() + MOST_STRANGER_TIME;
+        let mut input = BufReader::new(Input { stream: &stream, deadline: Some(deadline) });
+        let first =
+            Frames::new(input.by_ref().take(MOST_STRANGER_BYTES), MOST_STRANGER_BYTES).next();
+        self.strangers.lock().retain(|stranger| !Arc::ptr_eq(stranger, &stream));
+        stream.set_nodelay(true)?;
+        stream.set_write_timeout(Some(MOST_STALL))?;
+        let Some(first) = first else { return Ok(()) };
+        let request = match first.ok().and_then(|body| Incoming::parse(&body).ok()) {
+            Some(Incoming::Request(request)) => Some(request),
+            _ => None,
+        };
+        let initialize = match request {
+            Some(request) if self.admits(&request) => request,
+            request => {
+                let why = "begin with initialize, and give initializationOptions.token";
+                let id = request.and_then(|request| request.id);
+                let refusal = message::refusal(id.as_ref(), &Failure::new(Code::Unauthorized, why));
+                return (&*stream).write_all(refusal.bytes());
+            }
+        };
+        input.get_mut().deadline = None;
+        stream.set_read_timeout(None)?;
+        let (writer, shared) = (Box::new(stream.try_clone()?), stream.clone());
+        let hang_up = Box::new(move || _ = shared.shutdown(Shutdown::Both));
+        let output = Output { writer, most_waiting_bytes: MOST_WAITING_BYTES, hang_up };
+        let mut connection = Connection::open(self.server.clone(), output)?;
+        connection.dispatch(initialize);
+        connection.serve(Frames::new(input, MOST_BODY_BYTES));
+        Ok(())
+    }
+
+    fn admits(&self, request: &Request) -> bool {
+        let is_token = |params: Value| {
+            params["initializationOptions"]["token"]
+                .as_str()
+                .is_some_and(|offered| self.token.matches(offered))
+        };
+        request.method == "initialize" && request.peek().is_some_and(is_token)
+    }
+}
+
+/// A socket's own timeout starts afresh with each byte; a deadline does not.
+struct Input<'a> {
+    stream: &'a TcpStream,
+    deadline: Option<Instant>,
+}
+
+impl Read for Input<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if let Some(deadline) = self.deadline {
+            // A timeout of zero is an error, as it should be here.
+            self.stream
+                .set_read_timeout(Some(deadline.saturating_duration_since(Instant::now())))?;
+        }
+        self.stream.read(buffer)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_loopback_addresses_parse() {
+        for good in ["0", "localhost:7000", "127.0.0.1:0", "[::1]:7000"] {
+            assert!(good.parse::<Loopback>().is_ok(), "{good}");
+        }
+        for bad in ["0.0.0.0:0", "[::]:0", "192.0.2.1:7000", "example.invalid:1", "127.0.0.1", ""] {
+            assert!(bad.parse::<Loopback>().is_err(), "{bad}");
+        }
+    }
+
+    #[test]
+    fn a_stranger_is_not_read_past_the_deadline() {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
+        let mut stranger = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
+        stranger.write_all(b"C").unwrap();
+        let mut input =
+            Input { stream: &listener.accept().unwrap().0, deadline: Some(Instant::now()) };
+        assert!(input.read(&mut [0]).is_err());
+    }
+}
