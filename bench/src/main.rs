@@ -1,5 +1,6 @@
 //! Benchmarks beside the peers, and the generators as commands.
 
+mod daemon;
 mod embree;
 mod probes;
 mod process;
@@ -31,6 +32,13 @@ enum Command {
         /// Each time is the least of this many rounds.
         #[arg(long, default_value_t = 7)]
         rounds: usize,
+        #[command(flatten)]
+        size: Size,
+    },
+    /// Times edits through the socket of `levelwright serve`, and watches its memory.
+    Daemon {
+        #[command(flatten)]
+        counts: daemon::Counts,
         #[command(flatten)]
         size: Size,
     },
@@ -77,6 +85,10 @@ impl Size {
 
 fn main() -> anyhow::Result<()> {
     match Command::parse() {
+        Command::Daemon { counts, size } => {
+            let small = Size { plants: size.plants / 100, ..size };
+            daemon::run([small, size].map(|size| size.workload(Kind::Terrain)), &counts)?
+        }
         Command::Valley { output } => std::fs::write(output, valley::level().glb())?,
         Command::Level { ground, output, nodes, size } => {
             std::fs::write(output, size.workload(ground).level(nodes).glb())?

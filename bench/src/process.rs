@@ -44,7 +44,7 @@ pub fn time_checks(workload: &Workload, rounds: usize) -> anyhow::Result<Vec<(&'
     runs.collect()
 }
 
-fn product() -> anyhow::Result<PathBuf> {
+pub fn product() -> anyhow::Result<PathBuf> {
     let path = std::env::current_exe()?
         .with_file_name(format!("levelwright{}", std::env::consts::EXE_SUFFIX));
     ensure!(path.exists(), "{} is missing: run `cargo build --release` first", path.display());
