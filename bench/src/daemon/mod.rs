@@ -2,8 +2,6 @@
 
 mod client;
 
-use std::sync::atomic::{AtomicBool, Ordering};
-
 use anyhow::anyhow;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use client::{Client, Server};
@@ -17,6 +15,10 @@ use crate::probes::timed;
 const BRUSH: (usize, usize) = (40, 25);
 const SPECIES: usize = 4;
 const MEMORY_READINGS: usize = 5;
+const LONG_CHECKS: usize = 10;
+
+/// The median, the 99th percentile and the worst, in milliseconds.
+type Times = [f64; 3];
 
 #[derive(clap::Args)]
 pub struct Counts {
@@ -44,19 +46,21 @@ struct Editor<'a> {
 pub fn run(workloads: [Workload; 2], counts: &Counts) -> anyhow::Result<()> {
     let [mut small, mut large] = [Editor::new(&workloads[0])?, Editor::new(&workloads[1])?];
     println!(
-        "{:<30}{:>18}{:>18}{:>18}",
-        "milliseconds", "small p50, p99", "large p50, p99", "ratios"
+        "{:<28}{:>27}{:>27}{:>18}",
+        "milliseconds", "small p50, p99, worst", "large p50, p99, worst", "p50, p99 ratios"
     );
-    type Row = fn(&mut Editor, usize) -> anyhow::Result<[f64; 2]>;
+    type Row = fn(&mut Editor, usize) -> anyhow::Result<Times>;
     let rows: [(&str, Row); 4] = [
-        ("move one plant", |editor, samples| editor.time(samples, Editor::movement)),
-        ("the same during long checks", |editor, samples| editor.time_during_checks(samples)),
+        ("move one plant", |editor, samples| editor.time(|done| done < samples, Editor::movement)),
+        ("the same during long checks", |editor, _| editor.time_during_checks()),
         ("sculpt 1,000 vertices", |editor, samples| editor.time_sculpts(samples, false)),
         ("the same with follow", |editor, samples| editor.time_sculpts(samples, true)),
     ];
     for (name, row) in rows {
-        let ([a, b], [c, d]) = (row(&mut small, counts.samples)?, row(&mut large, counts.samples)?);
-        println!("{name:<30}{a:>9.3}{b:>9.3}{c:>9.3}{d:>9.3}{:>9.2}{:>9.2}", c / a, d / b);
+        let times = [row(&mut small, counts.samples)?, row(&mut large, counts.samples)?];
+        let ratios = [0, 1].map(|column| times[1][column] / times[0][column]);
+        let cells = times.as_flattened().iter().chain(&ratios).map(|cell| format!("{cell:>9.2}"));
+        println!("{name:<28}{}", cells.collect::<String>());
     }
     large.watch_memory("edits of the large world", counts.edits, |editor| {
         let edit = editor.movement();
@@ -128,35 +132,36 @@ impl<'a> Editor<'a> {
         answer.map(|()| milliseconds)
     }
 
-    /// The median and the 99th percentile.
-    fn time(&mut self, samples: usize, make: fn(&mut Self) -> Value) -> anyhow::Result<[f64; 2]> {
-        let sample = |_| {
+    fn time(
+        &mut self,
+        goes_on: impl Fn(usize) -> bool,
+        make: fn(&mut Self) -> Value,
+    ) -> anyhow::Result<Times> {
+        let mut times = Vec::new();
+        while times.is_empty() || goes_on(times.len()) {
             let edit = make(self);
-            self.edit(edit)
-        };
-        let mut times = (0..samples.max(1)).map(sample).collect::<anyhow::Result<Vec<_>>>()?;
+            times.push(self.edit(edit)?);
+        }
         times.sort_by(f64::total_cmp);
-        Ok([50, 99].map(|percent| times[times.len() * percent / 100]))
+        Ok([50, 99, 100].map(|percent| times[(times.len() - 1) * percent / 100]))
     }
 
-    fn time_sculpts(&mut self, samples: usize, follow: bool) -> anyhow::Result<[f64; 2]> {
+    fn time_sculpts(&mut self, samples: usize, follow: bool) -> anyhow::Result<Times> {
         self.client.call("world/follow", &json!({"world": self.world, "follow": follow}))?;
-        self.time(samples, Self::sculpt)
+        self.time(|done| done < samples, Self::sculpt)
     }
 
-    /// Another editor asks for the whole report again and again.
-    fn time_during_checks(&mut self, samples: usize) -> anyhow::Result<[f64; 2]> {
+    /// Moves plants for as long as another editor takes to get the whole report several times.
+    fn time_during_checks(&mut self) -> anyhow::Result<Times> {
         let (mut other, params) = (self.server.connect()?, json!({"world": self.world}));
-        let is_done = AtomicBool::new(false);
         std::thread::scope(|scope| {
             let checks = scope.spawn(|| {
-                while !is_done.load(Ordering::Relaxed) {
+                for _ in 0..LONG_CHECKS {
                     other.round_trip("foliage/check", &params)?;
                 }
                 other.call("world/close", &params)
             });
-            let times = self.time(samples, Self::movement);
-            is_done.store(true, Ordering::Relaxed);
+            let times = self.time(|_| !checks.is_finished(), Self::movement);
             checks.join().map_err(|_| anyhow!("the checking thread panicked"))?.and(times)
         })
     }
