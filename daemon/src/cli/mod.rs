@@ -1,4 +1,4 @@
-//! The command line: a thin front on [`ops`](crate::ops).
+//! The command line: a thin front on [`ops`].
 
 mod args;
 mod cook;
