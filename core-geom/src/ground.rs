@@ -112,17 +112,19 @@ impl<S: Surface> Ground<S> {
         }));
     }
 
-    /// Lets `change` reshape a surface, and keeps its placements in step.
+    /// Lets `change` reshape a surface about its old origin, and keeps its placements in step.
     pub fn change_surface(&mut self, surface: u32, change: impl FnOnce(&mut S)) {
         let Some(changed) = self.surfaces.get_mut(surface as usize) else { return };
-        let (old_origin, old_bounds) = (changed.origin(), changed.bounds());
+        let old = changed.bounds();
         change(changed);
-        if (old_origin, old_bounds) != (changed.origin(), changed.bounds()) {
+        let new = changed.bounds();
+        if new != old {
             let users =
-                (0..).zip(&self.placed).filter(|(_, placed)| placed.surface() == Some(surface));
-            let users: Vec<_> =
-                users.map(|(at, placed)| (at, Some(placed.placement(old_origin)))).collect();
-            self.update(users);
+                (0..).zip(&mut self.placed).filter(|(_, placed)| placed.surface() == Some(surface));
+            self.index.update(users.map(|(at, placed)| {
+                placed.fit(new);
+                (at, placed.bounds(|_| new))
+            }));
         }
     }
 

@@ -69,40 +69,40 @@ impl<P: AsRef<[Vec3]>, T: AsRef<[[u32; 3]]>> TriangleMesh<P, T> {
         self.triangles.as_ref()
     }
 
-    /// Lets `change` move the listed vertices, and indexes their surroundings again.
-    pub fn move_vertices(&mut self, vertices: &[u32], change: impl FnOnce(&mut P)) {
-        let stale = self.vertex_boxes(vertices);
+    /// Lets `change` move the listed vertices, and indexes them again. Returns their
+    /// [`TriangleMesh::surroundings`], each box grown to hold its triangles before and after.
+    pub fn move_vertices(&mut self, vertices: &[u32], change: impl FnOnce(&mut P)) -> Vec<Aabb> {
+        let patches = self.patches_at(&self.vertex_boxes(vertices));
         change(&mut self.positions);
         let view = View::new(self.positions.as_ref(), self.triangles.as_ref(), self.frame);
-        let mut patches = Vec::new();
-        self.tree.visit_boxes(&stale, |_, found| patches.push(found.item));
-        patches.sort_unstable();
-        patches.dedup();
-        patches.into_iter().for_each(|patch| self.patches.refit(&view, patch));
-        self.tree.refit(&stale, &self.patches.bounds);
+        let refit = |patch: u32| {
+            let old = self.patches.bounds[patch as usize];
+            self.patches.refit(&view, patch);
+            old.union(self.patches.bounds[patch as usize])
+        };
+        let changed: Vec<Aabb> = patches.into_iter().map(refit).collect();
+        self.tree.refit(&changed, &self.patches.bounds);
         if slack(self.tree.bounds()) > 2.0 * self.frame.slack {
             self.frame.slack = slack(self.tree.bounds());
             self.patches = Patches::new(&self.view());
             self.tree = Tree::new(&self.patches.bounds);
         }
+        changed
     }
 
-    /// Round the triangles that use each of `vertices`, and perhaps a few that only touch it.
-    /// Measured from [`Surface::origin`].
+    /// Boxes round the triangles that use any of `vertices`, and a few neighbours. They are
+    /// measured from [`Surface::origin`].
     pub fn surroundings(&self, vertices: &[u32]) -> Vec<Aabb> {
-        let points = self.vertex_boxes(vertices);
-        let mut around = points.clone();
-        cast::triangles_in(
-            &self.view(),
-            &self.patches,
-            &self.tree,
-            &points,
-            &mut |vertex, _, corners| {
-                around[vertex] =
-                    around[vertex].union(Aabb::of_triangle(corners).grown(self.frame.slack));
-            },
-        );
-        around
+        let patches = self.patches_at(&self.vertex_boxes(vertices));
+        patches.into_iter().map(|patch| self.patches.bounds[patch as usize]).collect()
+    }
+
+    fn patches_at(&self, boxes: &[Aabb]) -> Vec<u32> {
+        let mut patches = Vec::new();
+        self.tree.visit_boxes(boxes, |_, found| patches.push(found.item));
+        patches.sort_unstable();
+        patches.dedup();
+        patches
     }
 
     fn vertex_boxes(&self, vertices: &[u32]) -> Vec<Aabb> {

@@ -234,7 +234,7 @@ proptest! {
             let reach = 10f32.powf(1.0 + random.signed());
             let vertices: Vec<u32> = (0..5).map(|_| random.0.u32(..meshes[0].0.len() as u32)).collect();
             vertices.iter().for_each(|&vertex| meshes[0].0[vertex as usize] += random.vector() * reach * 0.3);
-            land.change_surface(0, |mesh| mesh.move_vertices(&vertices, |positions| positions.clone_from(&meshes[0].0)));
+            land.change_surface(0, |mesh| _ = mesh.move_vertices(&vertices, |positions| positions.clone_from(&meshes[0].0)));
         }
         let probes: Vec<_> = (0..200).map(|_| random.probe(DVec3::ZERO)).collect();
         prop_assert!(assert_agrees(&land, &faces(&meshes, &placements), &probes)? > 0);

@@ -249,10 +249,14 @@ impl<S: Surface> Judge<'_, S> {
 
 /// Whether a plant that stands on nothing belongs on `cover` rather than on the floor `below`.
 fn is_under(foot: &Foot, cover: &Floor, below: Option<&Floor>) -> bool {
-    below.is_none_or(|below| {
-        let is_walled_in =
-            cover.encloses(foot.deepest()) && !cover.encloses(below.height() - foot.tolerance);
-        is_walled_in || cover.height() - foot.height < -below.height()
+    below.filter(|below| below.can_bury()).is_none_or(|below| {
+        // A solid as high as a room may be a house.
+        let is_low =
+            cover.underside.is_some_and(|underside| cover.height() - underside < foot.room);
+        let is_walled_in = is_low
+            && cover.encloses(foot.deepest())
+            && !cover.encloses(below.height() - foot.tolerance);
+        is_walled_in || cover.height() < -below.height()
     })
 }
 

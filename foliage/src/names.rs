@@ -2,7 +2,7 @@
 
 /// What the words of one name suggest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Hints(u16);
+pub struct Hints(u64);
 
 impl Hints {
     /// A tree, bush, flower and so on.
@@ -23,8 +23,26 @@ impl Hints {
     pub const PLANT_MATERIAL: Self = Self(1 << 7);
     /// Several plants, as in `Trees` or `Vegetation`.
     pub const MANY: Self = Self(1 << 8);
+    /// The woody part of a plant.
+    pub const TRUNK: Self = Self(1 << 9);
+    /// A plant that others grow on.
+    pub const STUMP: Self = Self(1 << 10);
+    /// The sky or a cloud, which is no ground.
+    pub const SKY: Self = Self(1 << 11);
     /// Any kind of foliage.
     pub const FOLIAGE: Self = Self::PLANT.and(Self::GRASS).and(Self::ROCK);
+
+    /// From this bit up, there is one for each word that names a whole plant.
+    const FIRST_SPECIES: usize = 16;
+
+    /// Whether the two name whole plants of different kinds, as `Pine` and `Bush` do.
+    pub fn are_different_plants(self, other: Self) -> bool {
+        let [ours, theirs] = [self, other].map(|hints| hints.0 >> Self::FIRST_SPECIES);
+        ours != 0
+            && theirs != 0
+            && ours & theirs == 0
+            && !self.and(other).any(Self::CROWN.and(Self::TRUNK))
+    }
 
     /// The hints of both.
     #[must_use]
@@ -62,31 +80,77 @@ impl Hints {
     }
 }
 
+const SPECIES: [&str; 40] = [
+    "tree",
+    "bush",
+    "plant",
+    "flower",
+    "pine",
+    "palm",
+    "fern",
+    "shrub",
+    "mushroom",
+    "cactus",
+    "reed",
+    "hedge",
+    "birch",
+    "spruce",
+    "fir",
+    "willow",
+    "oak",
+    "maple",
+    "aspen",
+    "poplar",
+    "cedar",
+    "acacia",
+    "bamboo",
+    "conifer",
+    "sapling",
+    "weed",
+    "toadstool",
+    "sunflower",
+    "pinetree",
+    "palmtree",
+    "arbol",
+    "arbre",
+    "arvore",
+    "albero",
+    "baum",
+    "derevo",
+    "drzewo",
+    "arbusto",
+    "buisson",
+    "stump",
+];
+
 fn meaning(word: &[u8]) -> Option<Hints> {
-    Some(match word {
+    let hints = match word {
         b"tree" => Hints::PLANT.and(Hints::PLANT_MATERIAL),
+        b"stump" => Hints::PLANT.and(Hints::STUMP),
         b"foliage" => Hints::PLANT.and(Hints::PLANT_MATERIAL).and(Hints::MANY),
         b"vegetation" | b"cacti" => Hints::PLANT.and(Hints::MANY),
+        b"trunk" => Hints::PLANT.and(Hints::TRUNK),
         b"leaf" | b"leaves" | b"needles" => Hints::CROWN.and(Hints::PLANT_MATERIAL),
-        b"crown" | b"canopy" | b"branch" | b"frond" => Hints::CROWN,
+        b"crown" | b"canopy" | b"branch" | b"frond" | b"top" => Hints::CROWN,
         b"bark" => Hints::PLANT_MATERIAL,
-        b"bush" | b"plant" | b"flower" | b"pine" | b"palm" | b"fern" | b"shrub" | b"mushroom"
-        | b"cactus" | b"reed" | b"stump" | b"hedge" | b"birch" | b"spruce" | b"fir" | b"willow"
-        | b"conifer" | b"sapling" | b"weed" | b"toadstool" | b"sunflower" | b"pinetree"
-        | b"palmtree" | b"arbol" | b"arbre" | b"arvore" | b"albero" | b"baum" | b"derevo"
-        | b"drzewo" | b"arbusto" | b"buisson" => Hints::PLANT,
         b"grass" => Hints::GRASS,
         b"rock" | b"stone" | b"boulder" | b"pebble" => Hints::ROCK,
         b"ground" | b"terrain" | b"floor" | b"landscape" | b"land" | b"island" | b"block"
         | b"tile" | b"wall" | b"path" | b"window" | b"platform" | b"road" | b"cliff" | b"arch"
         | b"stair" | b"house" | b"castle" | b"bridge" | b"roof" | b"door" | b"fence"
         | b"pillar" | b"tower" | b"pot" | b"planter" | b"lawn" | b"hill" | b"mountain"
-        | b"cave" | b"ceiling" | b"slab" | b"bed" | b"bank" | b"shore" => Hints::VETO,
+        | b"cave" | b"ceiling" | b"slab" | b"bed" | b"bank" | b"shore" | b"table" | b"chair"
+        | b"bench" | b"plank" | b"beam" | b"shelf" | b"barrel" | b"car" => Hints::VETO,
         b"collider" | b"collision" | b"colonly" | b"convcolonly" | b"ucx" | b"ubx" | b"ucp"
         | b"usp" | b"navmesh" => Hints::COLLIDER.and(Hints::VETO),
         b"water" | b"sea" | b"ocean" | b"lake" | b"river" | b"pond" => Hints::WATER,
-        _ => return None,
-    })
+        b"sky" | b"skybox" | b"skydome" | b"cloud" | b"atmosphere" | b"fog" => Hints::SKY,
+        _ => Hints::default(),
+    };
+    let species = SPECIES.iter().position(|name| name.as_bytes() == word);
+    let hints = species
+        .map_or(hints, |bit| hints.and(Hints::PLANT).and(Hints(1 << (Hints::FIRST_SPECIES + bit))));
+    (hints != Hints::default()).then_some(hints)
 }
 
 /// `SM_PineTree02` has the words `SM`, `Pine` and `Tree`.
@@ -150,6 +214,12 @@ impl Names {
         named.is_some_and(|hints| {
             hints.any(Hints::ROCK) && !hints.any(Hints::PLANT.and(Hints::GRASS))
         })
+    }
+
+    /// Whether the object is sky. `SkyIsland` is not.
+    pub fn is_sky(&self) -> bool {
+        let hints = self.own.and(self.mesh).and(self.materials);
+        hints.any(Hints::SKY) && !hints.any(Hints::VETO.and(Hints::FOLIAGE))
     }
 
     /// Whether the object is the leafy part of a plant and nothing more.

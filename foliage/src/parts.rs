@@ -89,7 +89,9 @@ impl Part {
     pub fn is_one_plant_with(&self, other: &Self, up: DVec3) -> bool {
         let (lower, upper) =
             if self.bottom(up) <= other.bottom(up) { (self, other) } else { (other, self) };
-        let is_unlike = lower.triangles != upper.triangles;
+        let slenderness = |part: &Self| part.height(up) / part.width(up);
+        let is_unlike = lower.triangles != upper.triangles
+            || !(0.5..2.0).contains(&(slenderness(lower) / slenderness(upper)));
         if !(0.2..=1.05).contains(&((upper.bottom(up) - lower.bottom(up)) / lower.height(up))) {
             return is_unlike
                 && lower.transform == upper.transform

@@ -1,14 +1,14 @@
 //! Plans the move that seats a plant. Recording an offset instead is the same move, not made.
 
 use glam::{DAffine3, DVec3, Quat, Vec3, Vec3A};
-use levelwright_geom::{Aabb, Neighbourhood, Surface, triangle};
+use levelwright_geom::{Aabb, Neighbourhood, Probe, Surface, triangle};
 
 use crate::{
     Anchor, Contact, Firmness, Footing, Habit, Judge, Plant, Stance,
     column::ROOM_HEIGHT_M,
     foot::{Foot, LEANING},
     habit::upright_axis,
-    pivot::{column_probe, nearest_floor, own_metre},
+    pivot::{CONTACT_GAP_M, column_probe, nearest_floor, own_metre},
 };
 
 /// A plant can come up under one rock after another.
@@ -54,6 +54,9 @@ pub enum Caveat {
     /// The plant may belong on a wall, or on the side of a planet.
     #[error("the nearest ground is not beneath it")]
     NotBeneath,
+    /// The solid may be a house, or a hill over a floor that nobody sees.
+    #[error("it would land inside something")]
+    Enclosed,
 }
 
 /// Why a plant cannot be seated.
@@ -123,7 +126,10 @@ impl<S: Surface> Judge<'_, S> {
         let caveat = match way.footing.support.firmness {
             Firmness::Water => Some(Caveat::OntoWater),
             Firmness::Moving => Some(Caveat::OntoMovingGround),
-            Firmness::Solid => (!way.is_beneath).then_some(Caveat::NotBeneath),
+            Firmness::Solid if !way.is_beneath => Some(Caveat::NotBeneath),
+            Firmness::Solid => {
+                (way.distance < 0.0 && self.is_enclosed(plant, &way)).then_some(Caveat::Enclosed)
+            }
         };
         for (turn, depth) in [(turn, depth), (turn, 0.0), (None, 0.0)] {
             let shift = way.step() - (way.up * depth).as_dvec3();
@@ -272,6 +278,19 @@ impl<S: Surface> Judge<'_, S> {
         let grows_out = normal.dot(up) > LEANING && normal.dot(site.up) < LEANING;
         let moved = Plant { pivot: plant.pivot + way.step(), ..*plant };
         (grows_out && matches!(self.contact(&moved), Contact::Seated(_))).then_some(way)
+    }
+
+    /// Whether the way ends inside a solid whose top is within reach. A sky dome's is not.
+    fn is_enclosed(&mut self, plant: &Plant<'_>, way: &Way) -> bool {
+        let (site, probe) = (
+            self.site,
+            Probe { ignore: plant.owner, ..Probe::both_ways(way.from, way.up, f32::INFINITY) },
+        );
+        let column = self.read_column(probe, ROOM_HEIGHT_M * site.metre);
+        let just_above = way.distance + CONTACT_GAP_M * site.metre;
+        column
+            .between(0.0, plant.species.reach_m * site.metre)
+            .any(|floor| floor.can_bury() && floor.encloses(just_above))
     }
 
     /// Whether there is ground within `radius` of `point`.

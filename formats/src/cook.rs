@@ -12,14 +12,18 @@ use crate::{
 
 impl Files {
     /// Writes level `i` to `outputs[i]` without its editor-only objects, the data that only they use,
-    /// and our records. Returns the files written, new buffer files included.
+    /// and our records. Levels beyond the outputs are left out. Returns the files written, new buffer files included.
     ///
     /// Everything is checked and prepared before the first write. No output may be a file that a
     /// level was read from or saved to, and cooking does not count as saving.
     pub fn cook(&self, world: &World, outputs: &[PathBuf]) -> Result<Vec<PathBuf>, WriteError> {
         let outputs = {
             let ledger = self.ledger();
-            let outputs = outputs::resolve(&self.set, world, &ledger, outputs)?;
+            let levels = ledger.levels.len().min(world.levels().len());
+            if outputs.len() > levels {
+                return Err(WriteError::OutputCount { levels, outputs: outputs.len() });
+            }
+            let outputs = outputs::resolve(&self.set, &ledger, outputs)?;
             let referred = outputs::referred(&self.set, &ledger);
             for output in &outputs {
                 if ledger.knows(&output.resolved) {

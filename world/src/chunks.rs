@@ -6,7 +6,7 @@ use bytemuck::Pod;
 
 use crate::Shared;
 
-const COLUMN_CHUNK: usize = 4096;
+const COLUMN_CHUNK: usize = 128;
 const TABLE_CHUNK: usize = 256;
 
 /// One plain value per instance: the array as it was given, under the chunks that were edited.

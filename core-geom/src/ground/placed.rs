@@ -41,16 +41,17 @@ impl Placed {
         if !(to_world.is_finite() && to_local.is_finite() && origin.is_finite()) {
             return Self::NOWHERE;
         }
-        let radius = (to_world.abs() * bounds.min.abs().max(bounds.max.abs())).length();
-        Self {
+        let mut placed = Self {
             to_local,
             to_world,
             origin,
-            radius,
+            radius: 0.0,
             owner: placement.owner,
             surface: placement.surface,
             is_turned: axes != DMat3::IDENTITY,
-        }
+        };
+        placed.fit(bounds);
+        placed
     }
 
     #[inline]
@@ -91,11 +92,9 @@ impl Placed {
         })
     }
 
-    /// The placement that this was made from, given the surface's origin at the time.
-    pub fn placement(&self, local_origin: DVec3) -> Placement {
-        let axes = self.to_world.as_dmat3();
-        let transform = DAffine3::from_mat3_translation(axes, self.origin - axes * local_origin);
-        Placement { surface: self.surface, transform, owner: self.owner }
+    /// Takes in the new bounds of its surface. Its transform keeps every bit.
+    pub fn fit(&mut self, bounds: Aabb) {
+        self.radius = (self.to_world.abs() * bounds.min.abs().max(bounds.max.abs())).length();
     }
 }
 

@@ -119,7 +119,7 @@ impl Session {
         let is_named = |world: &World, target: &Target| {
             world.level_of(target.object).is_some_and(|(level, _)| level.0 < named)
         };
-        let (findings, unjudged): (Vec<Finding>, _) = if let Some(live) = &self.live {
+        let (mut findings, unjudged): (Vec<Finding>, _) = if let Some(live) = &self.live {
             let wanted = live.board.iter().filter(|finding| is_wanted(&self.world, finding));
             let unjudged = live.stages.iter().flat_map(|stage| stage.unjudged.iter());
             (
@@ -136,12 +136,15 @@ impl Session {
                     .flat_map(|judged| findings_of(world, judged))
                     .filter(|finding| is_wanted(world, finding)),
             );
-            findings.sort_by_key(|finding| (finding.target(), finding.rule));
             let unjudged = judged.iter().flat_map(|Judged { stage, verdicts, .. }| {
                 verdicts.unjudged.iter().map(|&plant| stage.flora.stand_of(plant).target(plant))
             });
             (findings, unjudged.filter(|target| is_named(world, target)).count())
         };
+        let key = |finding: &Finding| (finding.target(), finding.rule);
+        if !findings.is_sorted_by_key(key) {
+            findings.sort_by_cached_key(key);
+        }
         let objects = filter.globs.usage().map(|(glob, matched)| ("object", glob, matched));
         let patterns = self
             .settings

@@ -228,8 +228,18 @@ impl Session {
         if let Some(live) = &mut self.live {
             live.update(&self.world, &self.pending, &self.settings, &mut self.library, progress)?;
         }
+        let is_edited = self.pending.defers;
         self.pending = Pending::default();
+        self.pending.is_edited = is_edited;
         Ok(())
+    }
+
+    /// As [`Session::catch_up`], but the plants over changed ground wait for the next one.
+    pub(super) fn catch_up_ground(&mut self, progress: &dyn Progress) -> Result<(), Error> {
+        self.pending.defers = true;
+        let outcome = self.catch_up(progress);
+        self.pending.defers = false;
+        outcome
     }
 
     /// The verdicts of a full check.

@@ -16,11 +16,23 @@ pub struct Settings {
     pub species: Globs,
 }
 
+/// What a plant's names make it out to be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Looks {
+    Plant,
+    Rock,
+    Stump,
+    /// Leaves for which no trunk was found.
+    Crown,
+}
+
 /// How the plants of one species are treated.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Treatment {
     pub species: Species,
     pub stance: Stance,
+    /// Whether other plants can stand on it.
+    pub is_ground: bool,
     pub is_exempt: bool,
     pub ignores_base: bool,
 }
@@ -59,7 +71,7 @@ impl Settings {
     }
 
     /// For plants under the configuration's `entry`, if any.
-    pub fn treatment(&self, entry: Option<u32>, looks_like_rock: bool, metre: f32) -> Treatment {
+    pub fn treatment(&self, entry: Option<u32>, looks: Looks, metre: f32) -> Treatment {
         let own = self.entry(entry);
         let usual = own.anchor.or(self.config.anchor).unwrap_or(Anchor::Foot);
         let anchor = self.options.anchor.unwrap_or(usual);
@@ -73,7 +85,7 @@ impl Settings {
                 max_slope: own.max_slope.map(|degrees| degrees.0.to_radians()),
                 checks_overhang: self.options.overhang || self.config.overhang,
                 needs_base: own.record_base == Some(true),
-                is_rock: own.rock.unwrap_or(looks_like_rock),
+                is_rock: own.rock.unwrap_or(looks == Looks::Rock),
             },
             stance: Stance {
                 anchor: match anchor {
@@ -83,6 +95,7 @@ impl Settings {
                 up: own.up.map(|axis| axis.vector()),
                 offset: offset.map(|metres| metres.0 * metre),
             },
+            is_ground: own.rock.unwrap_or(matches!(looks, Looks::Rock | Looks::Stump)),
             is_exempt: own.exempt,
             ignores_base: own.record_base == Some(false),
         }

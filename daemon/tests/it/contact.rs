@@ -202,7 +202,7 @@ fn a_plant_inside_a_block_is_buried_although_it_stands_on_the_floor() {
 #[test]
 fn a_sky_box_buries_nothing() {
     let mut level = Level { double_sided: true, ..Level::flat() };
-    level.add("Sky", &Shape::cuboid(Vec3::splat(-200.0), Vec3::splat(200.0)), Vec3::ZERO);
+    level.add("Dome", &Shape::cuboid(Vec3::splat(-200.0), Vec3::splat(200.0)), Vec3::ZERO);
     level.pines("Pines", &[[0.0, 0.0, 0.0], [5.0, 1.0, 0.0], [9.0, -3.0, 0.0]]);
     let folder = Folder::with(&level);
     assert_eq!(brief(&folder.fix("")["fixed"]), ["floating Pines[1]", "buried Pines[2]"]);
@@ -367,4 +367,21 @@ fn a_stack_is_one_finding_and_crossed_cards_are_none() {
             .map(|name| folder.places_in("level.glb", name).len()),
         [3, 0, 1]
     );
+}
+
+#[test]
+fn a_plant_between_floor_and_roof_takes_the_shorter_way() {
+    let house = Shape::cuboid(Vec3::new(-5.0, 0.0, -5.0), Vec3::new(5.0, 6.5, 5.0));
+    for (roof, is_safe) in
+        [(slab(6.0, 6.5), true), (Shape::floor(10.0).moved(Vec3::Y * 6.5), true), (house, false)]
+    {
+        let mut level = Level::flat();
+        level.add("Roof", &roof, Vec3::ZERO);
+        level.add("Tree", &Shape::pine(4.0), [0.0, 1.3, 0.0]);
+        let folder = Folder::with(&level);
+        assert_eq!(folder.check(""), ["floating Tree"]);
+        assert_eq!(brief(&folder.fix("")["findings"]).is_empty(), is_safe);
+        folder.fix("--unsafe");
+        folder.assert_at("Tree", [0.0, 0.0, 0.0]);
+    }
 }

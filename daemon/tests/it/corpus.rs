@@ -9,7 +9,7 @@ use levelwright_world::{Edit, Transform};
 use crate::fixture::{Folder, open, outside};
 
 /// Each level with the number of plants in it, and the most warnings that it may have.
-const LEVELS: [(&str, u64, usize); 10] = [
+pub const LEVELS: [(&str, u64, usize); 10] = [
     ("tanks/World.glb", 1892, 21),
     ("terrain-low-poly/terrain.glb", 31, 0),
     ("garden/garden.glb", 191, 0),
@@ -22,7 +22,7 @@ const LEVELS: [(&str, u64, usize); 10] = [
     ("thirdroom-light/light-example.glb", 0, 0),
 ];
 
-fn path(level: &str) -> PathBuf {
+pub fn path(level: &str) -> PathBuf {
     outside("LEVELWRIGHT_CORPUS", "../shared/corpus").join("gltf/levels").join(level)
 }
 

@@ -13,6 +13,7 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use crate::{
+    corpus::{LEVELS, path},
     fixture::{Folder, Level, open},
     properties::{kinds, seeded},
 };
@@ -72,10 +73,12 @@ fn random_edit(session: &Session, random: &mut Rng) -> Value {
         .map_or(format!("{}", target.object.0), |slot| format!("{}:{slot}", target.object.0));
     let (object, spot) =
         (world.object(target.object).unwrap(), world.transform_of(other).translation.as_vec3());
+    let own = target.slot.map_or(object.transform.to_affine(), |slot| {
+        object.instances.as_ref().unwrap().get(slot).to_affine()
+    });
     let mut nudged =
         |at: Vec3| at + Vec3::new(random.f32() - 0.5, 4.0 * random.f32() - 2.0, random.f32() - 0.5);
-    let (near, near_other) =
-        (nudged(world.transform_of(target).translation.as_vec3()), nudged(spot));
+    let (near, near_other) = (nudged(own.translation.as_vec3()), nudged(spot));
     let mesh = object.mesh.map(|mesh| mesh.0.to_string());
     match random.u8(..14) {
         0..3 => json!({"op": "move", "id": id, "transform": {"translation": near.to_array()}}),
@@ -155,6 +158,45 @@ fn random_step(session: &mut Session, random: &mut Rng) -> bool {
     session.revision() != revision
 }
 
+fn stays_equal_to_a_full_check(mut session: Session, seed: u64) -> Result<(), TestCaseError> {
+    let mut random = Rng::with_seed(seed);
+    session.go_live(&Silent).unwrap();
+    let mut heard = by_key(&json!(check(&mut session).findings));
+    for _ in 0..30 {
+        random_step(&mut session, &mut random);
+        let (live, full) = (check(&mut session), check(&mut session.afresh()));
+        assert_same(by_key(&json!(live.findings)), by_key(&json!(full.findings)), &[])?;
+        prop_assert_eq!(&live.summary, &full.summary);
+
+        let changes = json!(session.take_changes().unwrap());
+        prop_assert!(by_key(&changes["removed"]).keys().all(|key| heard.remove(key).is_some()));
+        prop_assert!(
+            by_key(&changes["added"])
+                .into_iter()
+                .all(|(key, finding)| heard.insert(key, finding).is_none())
+        );
+        prop_assert!(
+            by_key(&changes["changed"])
+                .into_iter()
+                .all(|(key, finding)| heard.insert(key, finding).is_some())
+        );
+        // A subscriber is not told that removing an instance lowers the indices after it.
+        assert_same(heard.clone(), by_key(&json!(live.findings)), &["instance"])?;
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn incremental_findings_equal_a_full_check_on_real_levels() {
+    for (level, ..) in &LEVELS[1..7] {
+        for seed in 0..40 {
+            stays_equal_to_a_full_check(open(&path(level)), seed)
+                .unwrap_or_else(|error| panic!("{level}, seed {seed}: {error}"));
+        }
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(64))]
 
@@ -162,22 +204,7 @@ proptest! {
     fn incremental_findings_equal_a_full_check(kind in kinds(), seed: u64, as_nodes: bool, by_pivot: bool) {
         let level = Level { gltf: Workload::new(kind, 200, 0.2, seed).level(as_nodes), double_sided: true };
         let folder = Folder::with(&level).configured(if by_pivot { "anchor = 'pivot'\noverhang = true" } else { "" });
-        let (mut session, mut random) = (open(&folder.path("level.glb")), Rng::with_seed(seed));
-        session.go_live(&Silent).unwrap();
-        let mut heard = by_key(&json!(check(&mut session).findings));
-        for _ in 0..30 {
-            random_step(&mut session, &mut random);
-            let (live, full) = (check(&mut session), check(&mut session.afresh()));
-            assert_same(by_key(&json!(live.findings)), by_key(&json!(full.findings)), &[])?;
-            prop_assert_eq!(&live.summary, &full.summary);
-
-            let changes = json!(session.take_changes().unwrap());
-            prop_assert!(by_key(&changes["removed"]).keys().all(|key| heard.remove(key).is_some()));
-            prop_assert!(by_key(&changes["added"]).into_iter().all(|(key, finding)| heard.insert(key, finding).is_none()));
-            prop_assert!(by_key(&changes["changed"]).into_iter().all(|(key, finding)| heard.insert(key, finding).is_some()));
-            // A subscriber is not told that removing an instance lowers the indices after it.
-            assert_same(heard.clone(), by_key(&json!(live.findings)), &["instance"])?;
-        }
+        stays_equal_to_a_full_check(open(&folder.path("level.glb")), seed)?;
     }
 }
 

@@ -90,7 +90,7 @@ fn a_tree_of_several_nodes_is_one_plant_and_moves_as_one() {
     let report = folder.fix("");
     assert_eq!(
         brief(&report["fixed"]),
-        ["floating Tree", "floating tree trunk", "floating Palm", "floating Birch[0]"]
+        ["floating Tree", "floating tree trunk", "floating Palm", "floating Trunks[0]"]
     );
     assert_eq!(report["summary"]["foliage"], 4);
     let places = [
@@ -219,4 +219,90 @@ fn plants_ride_on_animated_ground_without_alarm() {
         report["findings"][0]["unfixed"],
         "needs --unsafe: it would land on something that moves"
     );
+}
+
+#[test]
+fn neighbours_of_different_kinds_are_never_one_plant() {
+    let bush = Shape::boulder(6, 0.0, 0).moved(Vec3::Y);
+    let mut level = Level::flat();
+    level.add("Pine", &Shape::pine(4.0), [0.0, -4.0, 0.0]);
+    level.add("Bush", &bush, [0.2, 0.0, 0.0]);
+    level.add("Fir", &Shape::pine(4.0), [9.0, 1.5, 0.0]);
+    level.add("Shrub", &bush, [9.2, 0.0, 0.0]);
+    let folder = Folder::with(&level);
+    assert_eq!(brief(&folder.fix("")["fixed"]), ["buried Pine", "floating Fir"]);
+    folder.assert_at("Bush", [0.2, 0.0, 0.0]);
+}
+
+#[test]
+fn trees_of_boxes_tiers_and_split_groups_are_not_pulled_apart() {
+    let cube = |half: f32, height: f32| {
+        Shape::cuboid(Vec3::new(-half, 0.0, -half), Vec3::new(half, height, half))
+    };
+    let mut level = Level::flat();
+    level.add("Tree.1", &cube(0.2, 2.0), [0.0, 0.0, 0.0]);
+    level.add("Tree.2", &cube(1.0, 2.0), [0.0, 2.0, 0.0]);
+    for (name, half, height) in
+        [("Tree_Trunk", 0.2, 0.0), ("Tree_Crown", 1.0, 2.0), ("Tree_Top", 0.8, 4.0)]
+    {
+        level.add(name, &cube(half, 2.0), [10.0, height, 0.0]);
+    }
+    let (trunk, leaves) = (
+        level.add("Trunk", &cube(0.2, 2.0), [20.0, 1.0, 0.0]),
+        level.add("Leaves", &crown(), [20.0, 2.8, 0.0]),
+    );
+    level.group("Wood", &[trunk]);
+    level.group("Green", &[leaves]);
+    let parts = [
+        level.add("Cylinder", &cube(0.2, 2.0), [30.0, 1.0, 0.0]),
+        level.add("Sphere", &crown(), [30.0, 2.8, 0.0]),
+    ];
+    let unknown = level.group("Ginkgo", &parts);
+    level.group("Trees", &[unknown]);
+
+    let folder = Folder::with(&level);
+    let report = folder.fix("");
+    assert_eq!((brief(&report["fixed"]).len(), &report["summary"]["foliage"]), (2, &json!(4)));
+    let places = [
+        ("Tree.2", 0.0, 2.0),
+        ("Tree_Top", 10.0, 4.0),
+        ("Leaves", 20.0, 1.8),
+        ("Sphere", 30.0, 1.8),
+    ];
+    places.into_iter().for_each(|(name, x, y)| folder.assert_at(name, [x, y, 0.0]));
+}
+
+#[test]
+fn what_is_on_a_plant_stays_on_it() {
+    let mut level = Level::flat();
+    let (tree, box_on_it) = (
+        level.add("Pine", &Shape::pine(4.0), [0.0, 1.0, 0.0]),
+        level.add("Birdhouse", &Shape::trunk(0.2, 0.3), [0.5, 2.0, 0.0]),
+    );
+    let bush = level.pine("Bush", [5.0, -1.0, 0.0]);
+    level.node(tree)["children"] = json!([box_on_it, bush]);
+    level.add("Stump", &Shape::trunk(0.5, 0.8), [10.0, 0.0, 0.0]);
+    level.add("Mushroom", &Shape::pine(0.2), [10.0, 0.8, 0.0]);
+    level.add("Tree_Crown", &crown(), [20.0, 3.0, 0.0]);
+    let folder = Folder::with(&level);
+    let report = folder.fix("");
+    assert_eq!(
+        (brief(&report["fixed"]), brief(&report["findings"])),
+        (vec!["floating Pine".into()], vec!["floating Tree_Crown".into()])
+    );
+    folder.assert_at("Birdhouse", [0.5, 2.0, 0.0]);
+    folder.assert_at("Bush", [5.0, 0.0, 0.0]);
+}
+
+#[test]
+fn the_sky_and_its_clouds_are_no_ground() {
+    let mut level = Level::flat();
+    level.add("Cloud", &Shape::cuboid(Vec3::splat(-3.0), Vec3::splat(3.0)), [70.0, 6.0, 0.0]);
+    level.add(
+        "Sky",
+        &Shape::cuboid(Vec3::splat(-200.0), Vec3::splat(200.0)).inside_out(),
+        Vec3::ZERO,
+    );
+    level.pines("Pines", &[[70.0, 0.0, 0.0], [90.0, 0.0, 0.0]]);
+    assert_eq!(Folder::with(&level).check(""), ["no-ground Pines[0]", "no-ground Pines[1]"]);
 }

@@ -138,3 +138,12 @@ fn nodes_can_be_sub_levels() {
         assert_eq!(&*after.lineage(new.object).last().unwrap().1.name, "Level_East");
     }
 }
+
+#[test]
+fn cooking_a_named_level_leaves_its_neighbours_out() {
+    let folder = folder_of(&halves()).configured("world = ['west.glb', 'east.glb']");
+    let params = levelwright::ops::CookParams { paths: vec![folder.path("cooked.glb")] };
+    let cooked =
+        crate::fixture::open(&folder.path("west.glb")).cook(&params, &Default::default()).unwrap();
+    assert!(cooked.written.len() == 1 && folder.read("cooked.glb") == folder.read("west.glb"));
+}

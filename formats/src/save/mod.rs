@@ -38,7 +38,12 @@ pub fn plan(
     ledger: &Ledger,
     names: &[PathBuf],
 ) -> Result<Plan, WriteError> {
-    let outputs = outputs::resolve(set, world, ledger, names)?;
+    for levels in [ledger.levels.len(), world.levels().len()] {
+        if names.len() != levels {
+            return Err(WriteError::OutputCount { levels, outputs: names.len() });
+        }
+    }
+    let outputs = outputs::resolve(set, ledger, names)?;
     let referred = outputs::referred(set, ledger);
     let (changes, now) = (Changes::new(set, world), Snapshot::new(world));
     let prepare = |changes: &Changes<'_>, snapshot: &Arc<Snapshot>, level: LevelId| {

@@ -7,7 +7,7 @@ use std::{
 };
 
 use bytes::Bytes;
-use levelwright_world::{LevelId, World};
+use levelwright_world::LevelId;
 
 use super::Ledger;
 use crate::{
@@ -35,17 +35,7 @@ fn admit(set: &Set, name: &Path) -> Result<PathBuf, WriteError> {
 }
 
 /// One output for each level, none of which is another level's file or output.
-pub fn resolve(
-    set: &Set,
-    world: &World,
-    ledger: &Ledger,
-    names: &[PathBuf],
-) -> Result<Vec<Output>, WriteError> {
-    for levels in [ledger.levels.len(), world.levels().len()] {
-        if names.len() != levels {
-            return Err(WriteError::OutputCount { levels, outputs: names.len() });
-        }
-    }
+pub fn resolve(set: &Set, ledger: &Ledger, names: &[PathBuf]) -> Result<Vec<Output>, WriteError> {
     let homes = ledger.levels.iter().filter_map(|files| Some(&files.home()?.seen.path));
     let (homes, mut taken) = (HashSet::<_>::from_iter(homes), HashSet::new());
     let levels = (0..).map(LevelId).zip(&ledger.levels);

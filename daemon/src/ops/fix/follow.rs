@@ -29,7 +29,7 @@ impl Session {
         progress: &dyn Progress,
     ) -> Result<Vec<Follower>, Error> {
         self.go_live(progress)?;
-        self.catch_up(progress)?;
+        self.catch_up_ground(progress)?;
         let vertices: Vec<u32> = sculpt.vertices.iter().map(|(vertex, _)| *vertex).collect();
         let mut followers = Vec::new();
         for (index, live) in self.live.iter().flat_map(|live| &live.stages).enumerate() {
@@ -38,7 +38,7 @@ impl Session {
             let rocks = plants
                 .iter()
                 .filter_map(|&plant| flora.plant(plant))
-                .filter(|plant| plant.species.is_rock);
+                .filter(|plant| plant.owner.is_some());
             let mut on_rocks =
                 live.plants_near(&rocks.map(|rock| rock.bounds()).collect::<Vec<Bounds>>());
             on_rocks.retain(|plant| plants.binary_search(plant).is_err());
@@ -58,7 +58,7 @@ impl Session {
         let (rocks, plants): (Vec<_>, Vec<_>) =
             followers.into_iter().partition(|follower| follower.is_rock);
         for followers in [rocks, plants].into_iter().filter(|followers| !followers.is_empty()) {
-            self.catch_up(progress)?;
+            self.catch_up_ground(progress)?;
             for edits in self.following(&followers) {
                 let start = journal.len();
                 for edit in edits {
@@ -127,7 +127,7 @@ fn footholds(
                 transform: plant.transform(),
                 ground: stage.land.piece_of(footing.placement).object,
                 gap: footing.gap?,
-                is_rock: plant.species.is_rock,
+                is_rock: plant.owner.is_some(),
             })
         };
         plants[part].iter().filter_map(follower).collect::<Vec<_>>()

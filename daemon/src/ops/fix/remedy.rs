@@ -14,6 +14,7 @@ use smallvec::SmallVec;
 use super::{FixParams, Habits, motion};
 use crate::ops::{
     Objection, Session, Strategy,
+    settings::Looks,
     survey::{LandSurface, Stage, Stand},
 };
 
@@ -58,6 +59,8 @@ pub enum Doubt {
     MostlyFails,
     #[error("another scene shows it without this ground")]
     Shared,
+    #[error("by its name it is only the top of a plant")]
+    Crown,
     #[error("it deletes the copies")]
     Deletion,
 }
@@ -124,6 +127,7 @@ impl<'a> Planner<'a> {
             self.permit(
                 (variety.is_guessed && learned.mostly_fails).then_some(Doubt::MostlyFails),
             )?;
+            self.permit((variety.looks == Looks::Crown).then_some(Doubt::Crown))?;
             self.permit(planned.caveat.map(Doubt::Caveat))?;
             let (edits, moved) = self.move_plant(stand, fault.plant, &plant, &planned.motion)?;
             Ok((seated(judge, &moved)?, edits))

@@ -65,7 +65,7 @@ impl Session {
             .iter()
             .filter(|fault| round.is_selected(fault.plant, fault.rule.into()));
         let (rocks, plants): (Vec<&Fault>, _) =
-            faults.partition(|fault| stage.flora.variety_of(fault.plant).treatment.species.is_rock);
+            faults.partition(|fault| stage.flora.variety_of(fault.plant).treatment.is_ground);
         // Rocks are ground, so they come to rest before anything is put on them.
         let edits = round.ledger.journal.len();
         round.treat(&rocks, progress)?;
@@ -151,8 +151,7 @@ impl Round<'_, '_> {
             .iter()
             .zip(&remedies)
             .filter(|(fault, remedy)| {
-                remedy.is_ok()
-                    && planner.stage.flora.variety_of(fault.plant).treatment.species.is_rock
+                remedy.is_ok() && planner.stage.flora.variety_of(fault.plant).treatment.is_ground
             })
             .map(|(fault, _)| fault.plant)
             .collect();

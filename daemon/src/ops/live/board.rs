@@ -1,19 +1,35 @@
-use std::{collections::BTreeMap, sync::Arc};
+use std::sync::Arc;
 
-use levelwright_world::{ObjectId, Target, World};
+use hashbrown::HashMap;
+use levelwright_world::{Target, World};
 use schemars::JsonSchema;
 use serde::Serialize;
+use smallvec::SmallVec;
 
 use crate::ops::{Finding, Rule, finding::Id};
 
-type Key = (Target, Rule);
+/// A write while a snapshot is being read copies one of this many parts.
+const SHARDS: usize = 256;
+
+/// The findings on one target, by rule.
+type Findings = SmallVec<[Finding; 1]>;
 
 /// The current findings, and what has changed since that was last asked.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Board {
-    findings: Arc<BTreeMap<Key, Finding>>,
-    /// What each key that has been written to since then held at the time.
-    told: BTreeMap<Key, Option<Finding>>,
+    shards: Vec<Arc<HashMap<Target, Findings>>>,
+    /// What each target that has changed since then had at the time.
+    told: HashMap<Target, Findings>,
+}
+
+impl Default for Board {
+    fn default() -> Self {
+        Self { shards: (0..SHARDS).map(|_| Arc::default()).collect(), told: HashMap::new() }
+    }
+}
+
+fn shard(target: Target) -> usize {
+    target.object.0.wrapping_add(target.slot.unwrap_or(0)) as usize % SHARDS
 }
 
 /// How findings differ from before. A finding is known by its `id` and `rule`.
@@ -46,56 +62,46 @@ impl FindingChanges {
 }
 
 impl Board {
-    /// By object, slot and rule. Their instance indices may be out of date.
+    /// In no order. Their instance indices may be out of date.
     pub fn iter(&self) -> impl Iterator<Item = &Finding> {
-        self.findings.values()
+        self.shards.iter().flat_map(|shard| shard.values().flatten())
     }
 
-    pub fn insert(&mut self, finding: Finding) {
-        let key = (finding.target(), finding.rule);
-        let old = Arc::make_mut(&mut self.findings).insert(key, finding);
-        self.told.entry(key).or_insert(old);
+    fn get(&self, target: Target) -> &[Finding] {
+        self.shards[shard(target)].get(&target).map_or(&[], Findings::as_slice)
     }
 
-    /// Removes the findings on `target` whose rule `is_stale` passes.
-    pub fn remove(&mut self, target: Target, is_stale: impl Fn(Rule) -> bool) {
-        self.remove_between(target, target, is_stale);
-    }
-
-    /// Removes the findings on an object's plants.
-    pub fn remove_object(&mut self, object: ObjectId) {
-        self.remove_between(object.into(), Target { object, slot: Some(u32::MAX) }, |rule| {
-            rule != Rule::Unread
-        });
-    }
-
-    fn remove_between(&mut self, first: Target, last: Target, is_stale: impl Fn(Rule) -> bool) {
-        let keys = self
-            .findings
-            .range((first, Rule::ALL[0])..)
-            .map(|(key, _)| *key)
-            .take_while(|key| key.0 <= last);
-        let keys: smallvec::SmallVec<[Key; 4]> = keys.filter(|key| is_stale(key.1)).collect();
-        for key in keys {
-            let old = Arc::make_mut(&mut self.findings).remove(&key);
-            self.told.entry(key).or_insert(old);
+    /// Puts `new` in place of the findings on `target` whose rule `is_stale` passes.
+    pub fn replace(
+        &mut self,
+        target: Target,
+        is_stale: impl Fn(Rule) -> bool,
+        new: impl IntoIterator<Item = Finding>,
+    ) {
+        let old = self.get(target);
+        let mut all: Findings =
+            old.iter().filter(|finding| !is_stale(finding.rule)).cloned().chain(new).collect();
+        all.sort_unstable_by_key(|finding| finding.rule);
+        if *all != *old {
+            let shard = Arc::make_mut(&mut self.shards[shard(target)]);
+            let old =
+                if all.is_empty() { shard.remove(&target) } else { shard.insert(target, all) };
+            self.told.entry(target).or_insert(old.unwrap_or_default());
         }
     }
 
     pub fn replace_all(&mut self, findings: impl Iterator<Item = Finding>) {
-        let new: BTreeMap<Key, Finding> =
-            findings.map(|finding| ((finding.target(), finding.rule), finding)).collect();
-        for key in self.findings.keys().chain(new.keys()) {
-            if self.findings.get(key) != new.get(key) {
-                self.told.entry(*key).or_insert_with(|| self.findings.get(key).cloned());
-            }
+        let mut new = HashMap::<Target, Findings>::new();
+        findings.for_each(|finding| new.entry(finding.target()).or_default().push(finding));
+        for finding in self.iter() {
+            new.entry(finding.target()).or_default();
         }
-        self.findings = Arc::new(new);
+        new.into_iter().for_each(|(target, findings)| self.replace(target, |_| true, findings));
     }
 
     /// Starts from nothing changed.
     pub fn forget_changes(&mut self) {
-        self.told.clear();
+        self.told = HashMap::new();
     }
 
     /// The changes among the findings that `is_reported` passes.
@@ -106,20 +112,23 @@ impl Board {
         is_reported: impl Fn(&Finding) -> bool,
     ) -> FindingChanges {
         let mut changes = FindingChanges { revision, ..FindingChanges::default() };
-        for (key, old) in std::mem::take(&mut self.told) {
-            let new = self
-                .findings
-                .get(&key)
-                .filter(|new| is_reported(new))
-                .map(|new| new.indexed_in(world));
-            match (old.filter(&is_reported).map(|old| old.indexed_in(world)), new) {
-                (None, Some(new)) => changes.added.push(new),
-                (Some(old), Some(new)) if old != new => changes.changed.push(new),
-                (Some(_), None) => {
-                    changes.removed.push(FindingKey { id: Id(key.0).to_string(), rule: key.1 })
+        let told = std::mem::take(&mut self.told);
+        let mut targets: Vec<Target> = told.keys().copied().collect();
+        targets.sort_unstable();
+        for target in targets {
+            let [olds, news] = [&told[&target], self.get(target)]
+                .map(|all| all.iter().filter(|finding| is_reported(finding)));
+            for new in news.clone().map(|new| new.indexed_in(world)) {
+                match olds.clone().find(|old| old.rule == new.rule) {
+                    None => changes.added.push(new),
+                    Some(old) if old.indexed_in(world) != new => changes.changed.push(new),
+                    Some(_) => {}
                 }
-                _ => {}
             }
+            let gone = olds.filter(|old| news.clone().all(|new| new.rule != old.rule));
+            changes
+                .removed
+                .extend(gone.map(|old| FindingKey { id: Id(target).to_string(), rule: old.rule }));
         }
         changes
     }

@@ -94,11 +94,17 @@ impl LiveStage {
             if count == Some(0) {
                 Arc::make_mut(&mut self.stacks).remove(&ticket);
             }
-            match (self.number_of_ticket(&index, ticket), count) {
-                (Some(number), Some(count @ 1..)) => board.insert(writer.stack(number, count)),
-                (Some(number), Some(0)) if ticket_of(number) == ticket => board
-                    .remove(flora.stand_of(number).target(number), |rule| rule == Rule::Duplicate),
-                _ => {}
+            // A stand that has outgrown its tickets has new ones, which speak for it.
+            if let Some(number) =
+                self.number_of_ticket(&index, ticket).filter(|&number| ticket_of(number) == ticket)
+            {
+                let stack =
+                    count.filter(|&count| count > 0).map(|count| writer.stack(number, count));
+                board.replace(
+                    flora.stand_of(number).target(number),
+                    |rule| rule == Rule::Duplicate,
+                    stack,
+                );
             }
         }
         Some(sorted(recopied))

@@ -32,6 +32,8 @@ const MOST_PATCHES: usize = 10_000;
 #[derive(Clone, Debug, Default)]
 pub struct Pending {
     pub is_edited: bool,
+    /// Plants are about to follow the ground, so judging them on it can wait.
+    pub defers: bool,
     /// Paths and the order of objects may have changed.
     is_reshuffled: bool,
     /// Something was done other than moving and sculpting.
@@ -92,7 +94,7 @@ impl Live {
             && !pending.is_restructured
             && let Some(moves) = only.prepare_patch(world, pending)
         {
-            match only.patch(&moves, world, &pending.sculpted, library, &mut self.board) {
+            match only.patch(&moves, world, pending, library, &mut self.board) {
                 Some(()) => {
                     self.stages = olds;
                     return Ok(());
@@ -104,9 +106,10 @@ impl Live {
         let are_comparable = olds.len() == stages.len()
             && olds.iter().zip(&stages).all(|(old, new)| old.is_comparable(new));
         if are_comparable && !pending.is_reshuffled {
-            let updated = olds.into_iter().zip(stages).map(|(old, new)| {
-                old.update(new, world, &pending.sculpted, library, &mut self.board)
-            });
+            let updated = olds
+                .into_iter()
+                .zip(stages)
+                .map(|(old, new)| old.update(new, world, pending, library, &mut self.board));
             if let Some(updated) = updated.collect() {
                 self.stages = updated;
                 return Ok(());

@@ -9,7 +9,7 @@ use glam::DVec3;
 use hashbrown::HashMap;
 use levelwright_foliage::{Plants, check_some};
 use levelwright_geom::Bounds;
-use levelwright_world::{MeshId, ObjectId, Target, World};
+use levelwright_world::{ObjectId, Target, World};
 
 use super::{Board, Pending, index::PlantIndex};
 use crate::ops::{
@@ -33,6 +33,8 @@ pub struct LiveStage {
     /// By ticket, how many copies each original has.
     pub(super) stacks: Arc<BTreeMap<u32, u32>>,
     pub unjudged: Arc<BTreeSet<Target>>,
+    /// Where the ground has changed under plants that have not been judged again yet.
+    stale: Vec<Bounds>,
 }
 
 /// How the plants of two surveys differ.
@@ -56,6 +58,7 @@ impl LiveStage {
             stands: Arc::new(stands(&stage.flora)),
             originals: Arc::new(copies.iter().map(|copy| (copy.plant, copy.original)).collect()),
             stacks: Arc::new(stacks),
+            stale: Vec::new(),
             unjudged: Arc::new(
                 verdicts
                     .unjudged
@@ -104,14 +107,14 @@ impl LiveStage {
         mut self,
         new: Stage,
         world: &World,
-        sculpted: &BTreeMap<MeshId, Vec<u32>>,
+        pending: &Pending,
         library: &mut Library,
         board: &mut Board,
     ) -> Option<Self> {
         let mut old = Arc::unwrap_or_clone(std::mem::replace(&mut self.stage, Arc::new(new)));
         let old_stands = std::mem::replace(&mut self.stands, Arc::new(stands(&self.stage.flora)));
         let mut regions = Vec::new();
-        for (&mesh, vertices) in sculpted {
+        for (&mesh, vertices) in &pending.sculpted {
             regions.extend(old.land.sculpt(world, mesh, vertices, &old.flora, library));
         }
 
@@ -119,7 +122,7 @@ impl LiveStage {
         let recopied = self.follow_plants(&difference, world, board)?;
         let Stage { flora, land, .. } = Arc::make_mut(&mut self.stage);
         regions.extend(land.inherit(old.land, world, flora, &recopied, library));
-        self.judge_stale(&regions, [difference.changed, recopied].concat(), world, board)?;
+        self.judge_stale(&regions, [difference.changed, recopied].concat(), pending, world, board)?;
         Some(self)
     }
 
@@ -141,13 +144,13 @@ impl LiveStage {
         &mut self,
         moved: &[u32],
         world: &World,
-        sculpted: &BTreeMap<MeshId, Vec<u32>>,
+        pending: &Pending,
         library: &mut Library,
         board: &mut Board,
     ) -> Option<()> {
         let (stage, index) = (Arc::make_mut(&mut self.stage), self.index.as_ref()?);
         let mut regions = Vec::new();
-        for (&mesh, vertices) in sculpted {
+        for (&mesh, vertices) in &pending.sculpted {
             regions.extend(stage.land.sculpt(world, mesh, vertices, &stage.flora, library));
         }
         let places = |flora: &Flora| {
@@ -171,7 +174,7 @@ impl LiveStage {
         let recopied = self.follow_plants(&difference, world, board)?;
         let Stage { flora, land, .. } = Arc::make_mut(&mut self.stage);
         land.renew_rocks(flora, recopied.iter().copied());
-        self.judge_stale(&regions, [difference.changed, recopied].concat(), world, board)
+        self.judge_stale(&regions, [difference.changed, recopied].concat(), pending, world, board)
     }
 
     /// Brings the index and the duplicates up to date, and returns the plants whose copies changed.
@@ -188,7 +191,7 @@ impl LiveStage {
         );
         let recopied = self.update_copies(difference, world, board)?;
         let has_rocks =
-            self.stage.flora.varieties.iter().any(|variety| variety.treatment.species.is_rock);
+            self.stage.flora.varieties.iter().any(|variety| variety.treatment.is_ground);
         let copies = if has_rocks { self.copies() } else { Vec::new() };
         Arc::make_mut(&mut self.stage).flora.share_owners(copies.into_iter());
         Some(recopied)
@@ -199,10 +202,13 @@ impl LiveStage {
         &mut self,
         regions: &[Bounds],
         changed: Vec<u32>,
+        pending: &Pending,
         world: &World,
         board: &mut Board,
     ) -> Option<()> {
-        let stale = sorted([self.plants_near(regions), changed].concat());
+        self.stale.extend_from_slice(regions);
+        let regions = if pending.defers { Vec::new() } else { std::mem::take(&mut self.stale) };
+        let stale = sorted([self.plants_near(&regions), changed].concat());
         let is_covered = self.index.as_ref()?.covers(&self.stage.land.ground.bounds());
         (is_covered && !self.is_many(stale.len())).then(|| self.judge(&stale, world, board))
     }
@@ -252,7 +258,9 @@ impl LiveStage {
                     .filter(|number| old.numbers().contains(number))
                     .collect(),
                 None => {
-                    board.remove_object(old.named);
+                    old.numbers().for_each(|number| {
+                        board.replace(old.target(number), |rule| rule != Rule::Unread, None)
+                    });
                     if self
                         .unjudged
                         .range(Target::from(old.named)..)
@@ -283,17 +291,21 @@ impl LiveStage {
     fn judge(&mut self, plants: &[u32], world: &World, board: &mut Board) {
         let flora = &self.stage.flora;
         let verdicts = check_some(&self.stage.site(), flora, plants);
+        let (mut writer, mut faults) =
+            (Writer::new(world, &self.stage), verdicts.faults.as_slice());
         for &number in plants {
             let target = flora.stand_of(number).target(number);
-            board.remove(target, |rule| !matches!(rule, Rule::Duplicate | Rule::Unread));
+            let own;
+            (own, faults) =
+                faults.split_at(faults.iter().take_while(|fault| fault.plant == number).count());
+            let is_stale = |rule| !matches!(rule, Rule::Duplicate | Rule::Unread);
+            board.replace(target, is_stale, own.iter().map(|fault| writer.fault(fault)));
             let is_unjudged = verdicts.unjudged.binary_search(&number).is_ok();
             if is_unjudged != self.unjudged.contains(&target) {
                 let unjudged = Arc::make_mut(&mut self.unjudged);
                 _ = if is_unjudged { unjudged.insert(target) } else { unjudged.remove(&target) };
             }
         }
-        let mut writer = Writer::new(world, &self.stage);
-        verdicts.faults.iter().for_each(|fault| board.insert(writer.fault(fault)));
     }
 }
 

@@ -1,7 +1,7 @@
 //! Joins the objects that make one plant: a trunk and its crown, its LODs, its collider.
 
 use glam::DVec3;
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use levelwright_foliage::{names::Hints, parts::Part};
 use smallvec::{SmallVec, smallvec};
 
@@ -57,10 +57,11 @@ impl Group {
 /// Every plant of a stage, in the order of the visits.
 pub fn plants(visits: &[Visit<'_>], roles: &[Role], up: DVec3) -> (Vec<Group>, Neighbours) {
     // The visits before these ends are under a parent that is one plant, or that nearly is.
+    let mut attached = HashSet::new();
     let (mut loose, mut taken_end, mut tied_end) = (Vec::new(), 0, 0);
     for (index, visit) in (0..).zip(visits) {
         let kind = roles[index as usize].kind;
-        if index < taken_end {
+        if index < taken_end || attached.contains(&index) {
             continue;
         }
         let (is_tied, family) = (index < tied_end, family(visits, roles, index, up));
@@ -69,12 +70,21 @@ pub fn plants(visits: &[Visit<'_>], roles: &[Role], up: DVec3) -> (Vec<Group>, N
                 taken_end = visit.end;
                 Group { freedom: if is_tied { Freedom::Tied } else { Freedom::Free }, ..group }
             }
-            _ if visit.object.instances.is_none() && matches!(kind, Kind::Plant | Kind::Unseen) => {
+            _ if visit.object.instances.is_none()
+                && (matches!(kind, Kind::Plant | Kind::Unseen)
+                    || is_spare_crown(visit, &roles[index as usize])) =>
+            {
                 let freedom =
                     if is_tied || visit.children > 0 { Freedom::Tied } else { Freedom::Free };
                 tied_end =
                     tied_end.max(if matches!(family, Family::Apart) { visit.end } else { 0 });
-                Group { freedom, ..Group::of(index, kind == Kind::Plant) }
+                let mut group = Group { freedom, ..Group::of(index, kind != Kind::Unseen) };
+                if kind == Kind::Plant && visit.children > 0 {
+                    group.members.extend(attachments(visits, roles, index, up));
+                    attached.extend(group.members[1..].iter().copied());
+                    tied_end = tied_end.max(visit.end);
+                }
+                group
             }
             Family::Apart => {
                 tied_end = tied_end.max(visit.end);
@@ -85,9 +95,18 @@ pub fn plants(visits: &[Visit<'_>], roles: &[Role], up: DVec3) -> (Vec<Group>, N
         loose.push(group);
     }
     let (mut groups, neighbours) = siblings::join(visits, roles, loose, up);
+    groups.retain(|group| roles[group.members[0] as usize].kind == Kind::Plant);
     groups.extend(instanced(visits, roles));
     groups.sort_by_key(|group| group.movers[0]);
     (groups, neighbours)
+}
+
+/// Leaves that are no plant by themselves, but may be the crown of one.
+pub fn is_spare_crown(visit: &Visit<'_>, role: &Role) -> bool {
+    role.kind == Kind::Scenery
+        && role.names.is_crown()
+        && visit.ground.is_none()
+        && !role.names.own.any(Hints::VETO)
 }
 
 enum Family {
@@ -118,6 +137,7 @@ fn family(visits: &[Visit<'_>], roles: &[Role], index: u32, up: DVec3) -> Family
     let is_alike = |&at: &u32| {
         let (visit, role) = (&visits[at as usize], &roles[at as usize]);
         let is_attached = role.kind == Kind::Plant
+            || (is_spare_crown(visit, role) && first.kind == Kind::Plant)
             || (visit.ground.is_none() && is_plant && !first.names.is_rock());
         is_attached
             && visit.object.instances.is_none()
@@ -143,16 +163,46 @@ fn family(visits: &[Visit<'_>], roles: &[Role], index: u32, up: DVec3) -> Family
     let parts: Vec<Part> =
         members.iter().map(|&at| part(&visits[at as usize], &roles[at as usize])).collect();
     let is_one = head.hints.any(Hints::FOLIAGE) && !head.hints.any(Hints::MANY);
+    let hints = || members.iter().map(|&at| roles[at as usize].names.own);
+    let is_mixed = hints().any(|own| hints().any(|other| own.are_different_plants(other)));
     let is_linked = |a: &Part, b: &Part| {
         if is_one || is_plant { a.shares_footprint(b, up) } else { a.is_one_plant_with(b, up) }
     };
     let meshes = members.iter().map(|&at| visits[at as usize].object.mesh);
-    let is_one_plant = is_connected(&parts, is_linked) && !repeats_at_the_base(&parts, meshes, up);
+    let is_one_plant =
+        !is_mixed && is_connected(&parts, is_linked) && !repeats_at_the_base(&parts, meshes, up);
     if is_one_plant {
         Family::One(Group { members, ..Group::of(index, true) })
     } else {
         Family::Apart
     }
+}
+
+/// The children of a plant that are on it and no plants in their own right, such as fruit.
+fn attachments<'a>(
+    visits: &'a [Visit<'_>],
+    roles: &'a [Role],
+    index: u32,
+    up: DVec3,
+) -> impl Iterator<Item = u32> + 'a {
+    let part_at = |at: u32| part(&visits[at as usize], &roles[at as usize]);
+    let (head, whole) = (&visits[index as usize], part_at(index));
+    let is_attached = move |&at: &u32| {
+        let (visit, role) = (&visits[at as usize], &roles[at as usize]);
+        let is_named_plant = role.kind == Kind::Plant
+            && role.names.own.any(Hints::FOLIAGE)
+            && !role.names.is_crown();
+        matches!(role.kind, Kind::Plant | Kind::Scenery)
+            && !is_named_plant
+            && (visit.parent, visit.sub_level, visit.children) == (Some(index), head.sub_level, 0)
+            && visit.ground.is_none()
+            && visit.object.instances.is_none()
+            && whole.shares_footprint(&part_at(at), up)
+    };
+    (index + 1..head.end)
+        .filter(move |_| !roles[index as usize].names.is_rock())
+        .filter(is_attached)
+        .take(MOST_PARTS)
 }
 
 fn is_connected(parts: &[Part], is_linked: impl Fn(&Part, &Part) -> bool) -> bool {

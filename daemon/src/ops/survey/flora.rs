@@ -10,7 +10,7 @@ use levelwright_world::{self as world, Record, Seat, World};
 use super::{Library, Stand, assemble::Group, library::Recipe, roles::Role, walk::Visit};
 use crate::ops::{
     finding,
-    settings::{Settings, Treatment},
+    settings::{Looks, Settings, Treatment},
 };
 
 /// How many plants share an entry of [`Flora::blocks`].
@@ -25,6 +25,7 @@ pub struct Variety {
     /// Its entry among the configuration's species.
     pub entry: Option<u32>,
     pub is_guessed: bool,
+    pub looks: Looks,
     pub treatment: Treatment,
 }
 
@@ -65,14 +66,15 @@ impl Flora {
                 .find_map(|&member| visits[member as usize].species)
                 .map(|mark| mark.pattern);
             let name = species_name(world, visits, group, role);
-            let variety = *varieties
-                .entry((name, entry, role.is_guessed, role.names.is_rock()))
-                .or_insert_with(|| {
-                    let treatment = settings.treatment(entry, role.names.is_rock(), metre);
+            let looks = looks(visits[group.named as usize].hints, role);
+            let variety =
+                *varieties.entry((name, entry, role.is_guessed, looks)).or_insert_with(|| {
+                    let treatment = settings.treatment(entry, looks, metre);
                     flora.varieties.push(Variety {
                         name: name.into(),
                         entry,
                         is_guessed: role.is_guessed,
+                        looks,
                         treatment,
                     });
                     flora.varieties.len() as u32 - 1
@@ -109,7 +111,7 @@ impl Flora {
     }
 
     pub fn share_owners(&mut self, copies: impl Iterator<Item = Copy>) {
-        let rocks = copies.filter(|copy| self.variety_of(copy.plant).treatment.species.is_rock);
+        let rocks = copies.filter(|copy| self.variety_of(copy.plant).treatment.is_ground);
         self.originals = rocks.map(|copy| (copy.plant, copy.original)).collect();
     }
 
@@ -190,7 +192,7 @@ impl Flora {
         let (stance, base) = stand
             .seat(number)
             .map_or((treatment.stance, None), |seat| self.read_seat(seat, treatment));
-        let owner = treatment.species.is_rock.then(|| self.owner(number));
+        let owner = treatment.is_ground.then(|| self.owner(number));
         Some(Plant {
             axes,
             pivot,
@@ -321,4 +323,16 @@ fn species_name<'w>(world: &'w World, visits: &[Visit<'w>], group: &Group, role:
             .unwrap_or("unnamed"),
     };
     names::stem(name)
+}
+
+fn looks(named: names::Hints, role: &Role) -> Looks {
+    if role.names.is_rock() {
+        Looks::Rock
+    } else if named.any(names::Hints::STUMP) {
+        Looks::Stump
+    } else if named.any(names::Hints::CROWN) && role.names.is_crown() {
+        Looks::Crown
+    } else {
+        Looks::Plant
+    }
 }

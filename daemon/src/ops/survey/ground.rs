@@ -2,14 +2,15 @@
 
 use std::{ops::Range, sync::Arc};
 
+use glam::DVec3;
 use hashbrown::HashMap;
 use levelwright_foliage::Support;
-use levelwright_geom::{Bounds, Ground, Placement, Surface};
+use levelwright_geom::{Aabb, Bounds, Ground, Placement, Surface};
 use levelwright_world::{MeshId, World};
 
 use super::{Flora, Land, Library, land::Piece};
 
-/// Round a sculpt of a mesh that is placed more often than this, whole placements count as changed.
+/// Round a sculpt of a mesh that is placed more often than this, each placement gets just one box.
 const FEW_PLACEMENTS: usize = 16;
 
 impl Piece {
@@ -113,7 +114,7 @@ impl Land {
     /// Brings the owners of these plants' placements up to date.
     pub fn renew_rocks(&mut self, flora: &Flora, plants: impl Iterator<Item = u32>) {
         let mut slots = HashMap::<u32, Vec<u32>>::new();
-        for plant in plants.filter(|&plant| flora.variety_of(plant).treatment.species.is_rock) {
+        for plant in plants.filter(|&plant| flora.variety_of(plant).treatment.is_ground) {
             let first = flora.stand_of(plant).first;
             slots.entry(first).or_default().push(plant - first);
         }
@@ -142,16 +143,24 @@ impl Land {
 
     /// Round the faces that use some vertices of a mesh, wherever it is ground.
     pub fn around(&self, mesh: MeshId, vertices: &[u32], flora: &Flora) -> Vec<Bounds> {
-        let Some(surface) = self.surface_index(mesh).map(|index| &self.ground.surfaces()[index])
-        else {
-            return Vec::new();
-        };
+        let surface = self.surface_index(mesh).map(|index| &self.ground.surfaces()[index]);
+        surface.map_or(Vec::new(), |surface| {
+            self.in_world(mesh, surface.origin(), &surface.surroundings(vertices), flora)
+        })
+    }
+
+    /// Boxes about `origin` in a mesh's space, as each of its placements has them.
+    fn in_world(&self, mesh: MeshId, origin: DVec3, local: &[Aabb], flora: &Flora) -> Vec<Bounds> {
         let placements =
             self.pieces.iter().filter(|piece| piece.mesh == mesh).flat_map(Piece::placements);
         if placements.clone().count() > FEW_PLACEMENTS {
-            return placements.map(|index| self.ground.bounds_of(index)).collect();
+            let whole = local.iter().copied().collect::<Aabb>().to_bounds(origin);
+            return placements
+                .map(|index| {
+                    whole.transformed(&self.piece_of(index).placement(index, flora).transform)
+                })
+                .collect();
         }
-        let (local, origin) = (surface.surroundings(vertices), surface.origin());
         let transforms =
             placements.map(|index| self.piece_of(index).placement(index, flora).transform);
         transforms
@@ -174,9 +183,9 @@ impl Land {
         let Some((index, geometry)) = self.surface_index(mesh).zip(geometry) else {
             return Vec::new();
         };
-        let mut regions = self.around(mesh, vertices, flora);
+        let mut changed = Vec::new();
         self.ground.change_surface(index as u32, |surface| {
-            Arc::make_mut(surface).move_vertices(vertices, |positions| {
+            changed = Arc::make_mut(surface).move_vertices(vertices, |positions| {
                 let positions = positions.make_mut();
                 vertices.iter().for_each(|&vertex| {
                     positions[vertex as usize] = geometry.positions[vertex as usize]
@@ -184,8 +193,7 @@ impl Land {
             });
         });
         library.keep_surface(mesh, self.ground.surfaces()[index].clone());
-        regions.extend(self.around(mesh, vertices, flora));
-        regions
+        self.in_world(mesh, self.ground.surfaces()[index].origin(), &changed, flora)
     }
 
     fn surface_index(&self, mesh: MeshId) -> Option<usize> {

@@ -158,8 +158,8 @@ fn chosen(
     let has_scenery = (0..visits.len()).any(is_own_scenery)
         || visits.iter().any(|visit| visit.unread().is_some());
     let choose = |at: usize| {
-        let is_rock = stand_of[at]
-            .map(|stand| flora.varieties[stand.variety as usize].treatment.species.is_rock);
+        let is_rock =
+            stand_of[at].map(|stand| flora.varieties[stand.variety as usize].treatment.is_ground);
         let is_ground = match (roles[at].kind, is_rock) {
             (Kind::Nothing, _) | (_, Some(false)) => false,
             _ if !settings.ground.is_empty() => visits[at].ground.is_some(),

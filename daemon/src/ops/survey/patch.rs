@@ -52,7 +52,8 @@ impl Leeway {
             let is_plain = is_scenery
                 && !is_near_foliage
                 && role.names.foliage().is_none()
-                && !role.names.own.any(Hints::GRASS);
+                && !role.names.own.any(Hints::GRASS)
+                && !role.names.is_crown();
             let plain = leeway.plain.entry(mesh).or_insert(Some((visit.local_bounds(), 0.0)));
             let scale = (visit.transform.matrix3.abs() * DVec3::ONE).max_element();
             *plain =
@@ -146,7 +147,7 @@ impl Stage {
                 }
                 None => stand.transform = world.transform_of(stand.movers[0].into()),
             }
-            if self.flora.varieties[stand.variety as usize].treatment.species.is_rock {
+            if self.flora.varieties[stand.variety as usize].treatment.is_ground {
                 rocks.entry(stand.first).or_default().push(number - stand.first);
             }
         }

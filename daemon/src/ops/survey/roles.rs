@@ -19,7 +19,7 @@ const SCATTERED: u64 = 3;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Kind {
-    /// It places no triangles.
+    /// It places no triangles, or is sky.
     #[default]
     Nothing,
     /// A visible mesh that is no plant.
@@ -69,7 +69,7 @@ pub fn assign(visits: &[Visit<'_>], settings: &Settings, up: DVec3) -> (Vec<Role
             roles.push(Role::default());
             continue;
         };
-        let parent = telling_parent(visits, &roles, visit);
+        let parent = telling_parent(visits, visit);
         let parent_hints = parent.map_or(Hints::default(), |parent| visits[parent as usize].hints);
         let names = Names {
             own: visit.hints,
@@ -91,6 +91,8 @@ pub fn assign(visits: &[Visit<'_>], settings: &Settings, up: DVec3) -> (Vec<Role
             named.filter(|_| named > as_ground || names.is_rock() && named == as_ground)
         {
             (role.kind, role.named_by) = (Kind::Plant, named_by);
+        } else if names.is_sky() && as_ground.is_none() {
+            role.kind = Kind::Nothing;
         } else if settings.foliage.is_empty() && as_ground != Some(index) {
             let part = part(visit, &role);
             let narrowest = looks_like_plant(&names, &part, geometry, facts, up)
@@ -116,9 +118,9 @@ fn looks_like_plant(
     up: DVec3,
 ) -> bool {
     // Tufts are often children of the terrain that they grow on.
-    let is_scattered_grass = names.own.any(Hints::GRASS) && facts.placed >= SCATTERED;
-    let names =
-        if is_scattered_grass { Names { parent: Hints::default(), ..*names } } else { *names };
+    let is_tuft = names.own.any(Hints::GRASS)
+        && (facts.placed >= SCATTERED || part.height(up) > part.width(up) / 4.0);
+    let names = if is_tuft { Names { parent: Hints::default(), ..*names } } else { *names };
     names.foliage().is_some_and(|hints| {
         let mut is_lawn = || {
             let cover = *facts
@@ -156,18 +158,21 @@ fn naming_parent(
 }
 
 /// The nearest ancestor whose name may say what the object is.
-fn telling_parent(visits: &[Visit<'_>], roles: &[Role], visit: &Visit<'_>) -> Option<u32> {
+fn telling_parent(visits: &[Visit<'_>], visit: &Visit<'_>) -> Option<u32> {
     let mut at = visit.parent?;
     loop {
         let parent = &visits[at as usize];
         match parent.parent {
             _ if parent.mesh.is_some() => {
-                // A lawn's name says nothing of the barrel on it.
-                return (roles[at as usize].kind == Kind::Plant
-                    || !parent.hints.any(Hints::FOLIAGE))
-                .then_some(at);
+                // The name of a lawn or a tree says nothing of the birdhouse on it.
+                return (!parent.hints.any(Hints::FOLIAGE)).then_some(at);
             }
-            Some(above) if parent.hints == Hints::default() && parent.children == 1 => at = above,
+            Some(above)
+                if parent.hints == Hints::default()
+                    && (parent.children == 1 || visits[above as usize].hints.any(Hints::MANY)) =>
+            {
+                at = above
+            }
             _ => return Some(at),
         }
     }

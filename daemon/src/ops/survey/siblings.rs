@@ -18,8 +18,11 @@ use super::{
 #[derive(Clone, Copy)]
 struct Sibling {
     part: Part,
-    /// Its parent's visit and its sub-level.
-    family: (Option<u32>, u32),
+    parent: Option<u32>,
+    sub_level: u32,
+    hints: Hints,
+    /// The user's pattern that names it as foliage.
+    pattern: Option<u32>,
     is_visible: bool,
     /// Rocks and tufts have neither trunk nor crown.
     stands_alone: bool,
@@ -34,20 +37,31 @@ impl Sibling {
         let names = &roles[meshes[0] as usize].names;
         Self {
             part: parts.fold(first, |whole, part| whole.joined(&part)),
-            family: (lead.parent, lead.sub_level),
+            parent: lead.parent,
+            sub_level: lead.sub_level,
+            hints: visits[group.named as usize].hints,
+            pattern: lead.foliage.or(lead.species).map(|mark| mark.pattern),
             is_visible: !group.members.is_empty(),
-            stands_alone: names.is_rock() || names.own.any(Hints::GRASS),
+            stands_alone: names.is_rock() || names.own.any(Hints::GRASS.and(Hints::STUMP)),
         }
     }
 
     /// Whether `other` is its crown, its collider, or another rendering of it.
     fn takes(&self, other: &Self, up: DVec3) -> bool {
-        if self.family != other.family || !self.is_visible {
+        // Trunks and their leaves are sometimes kept in two groups.
+        let is_kin =
+            self.parent == other.parent || (self.hints.any(Hints::TRUNK) && other.part.is_crown);
+        if !is_kin || self.sub_level != other.sub_level || !self.is_visible {
             false
         } else if other.is_visible {
-            !self.stands_alone
-                && !other.stands_alone
-                && self.part.is_one_plant_with(&other.part, up)
+            let is_named_apart =
+                self.pattern.zip(other.pattern).is_some_and(|(ours, theirs)| ours != theirs)
+                    && !other.part.is_crown;
+            let are_apart = self.stands_alone
+                || other.stands_alone
+                || is_named_apart
+                || self.hints.are_different_plants(other.hints);
+            !are_apart && self.part.is_one_plant_with(&other.part, up)
         } else {
             other.part.is_wrapped_round(&self.part, up)
         }
@@ -163,9 +177,15 @@ fn joinable(visits: &[Visit<'_>], roles: &[Role], loose: &mut [Group]) -> Vec<us
     let mut families = HashMap::new();
     for group in &*loose {
         let (lead, mesh, names) = facts(group);
+        // One cube can be stretched into both a trunk and a crown.
+        let axes = &lead.transform.matrix3;
+        let look = (
+            mesh,
+            (axes.y_axis.length_squared() / axes.x_axis.length_squared()).log2().round() as i32,
+        );
         let (first, is_varied, has_unseen) =
-            families.entry(lead.parent).or_insert((mesh, false, false));
-        *is_varied |= *first != mesh || names.is_crown();
+            families.entry(lead.parent).or_insert((look, false, false));
+        *is_varied |= *first != look || names.is_crown() || names.own.any(Hints::TRUNK);
         *has_unseen |= group.members.is_empty();
     }
     let (mut stacks, mut joinable) = (HashMap::new(), Vec::new());
