@@ -116,7 +116,7 @@ fn main() -> anyhow::Result<()> {
 }
 
 fn report(ground: Kind, workload: &Workload, embree: &Embree, rounds: usize) -> anyhow::Result<()> {
-    let probes::Comparison { ours, embree, embree_probes, embree_sorting } =
+    let probes::Comparison { ours, embree, embree_probes, embree_default, embree_sorting } =
         probes::compare(workload, embree, rounds)?;
     println!(
         "\n{ground:?}: {} triangles, {} rocks",
@@ -137,6 +137,7 @@ fn report(ground: Kind, workload: &Workload, embree: &Embree, rounds: usize) -> 
         &format!("{}; sorting {embree_sorting:.1}", embree_probes.1),
     );
     row("build plus probes", ours.total(), embree.0.total(), &embree.1);
+    row("  at its default", ours.total(), embree_default.0.total(), &embree_default.1);
     for (name, run) in process::time_checks(workload, rounds)? {
         row(name, run.milliseconds, embree.0.total(), &format!("{} findings", run.findings));
     }

@@ -37,6 +37,8 @@ pub struct Comparison {
     pub embree: (Times, String),
     /// Embree's settings with the least time for probes.
     pub embree_probes: (Times, String),
+    /// Embree with its default build quality, and otherwise its best settings.
+    pub embree_default: (Times, String),
     /// The part of Embree's time for probes that goes on putting them in order.
     pub embree_sorting: f64,
 }
@@ -90,16 +92,15 @@ pub fn compare(workload: &Workload, embree: &Embree, rounds: usize) -> anyhow::R
             format!("{:?}, {:?}", qualities[n / 3], modes[n % 3]),
         )
     });
-    let best = |cost: fn(Times) -> f64| {
-        settings
-            .clone()
-            .min_by(|a, b| cost(a.0).total_cmp(&cost(b.0)))
-            .unwrap_or((Times::NONE, String::new()))
+    let best = |skipped: usize, cost: fn(Times) -> f64| {
+        let least = settings.clone().skip(skipped).min_by(|a, b| cost(a.0).total_cmp(&cost(b.0)));
+        least.unwrap_or((Times::NONE, String::new()))
     };
     Ok(Comparison {
         ours,
-        embree: best(Times::total),
-        embree_probes: best(|times| times.probes),
+        embree: best(0, Times::total),
+        embree_probes: best(0, |times| times.probes),
+        embree_default: best(modes.len(), Times::total),
         embree_sorting,
     })
 }

@@ -43,5 +43,6 @@ pub use ground::{Caster, Ground, Hit, NearTriangle, Neighbourhood, Placement, Pr
 pub use mesh::TriangleMesh;
 pub use order::{Keyed, PlaceOrder, Places, SortScratch, for_each_cluster};
 pub use point_set::{Extent, PointSet};
+pub use simd::prefetch;
 pub use surface::{Crossing, Ray, Surface};
 pub use tree::BATCH;

@@ -25,7 +25,7 @@ pub(crate) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
 /// Asks for the cache line of `value`, which is about to be read. Changes no result.
 #[inline(always)]
 #[allow(unsafe_code, reason = "a probe otherwise spends a quarter of its time waiting for memory")]
-pub(crate) fn prefetch<T>(value: &T) {
+pub fn prefetch<T>(value: &T) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: every x86-64 processor has SSE, and a prefetch cannot fault.
     unsafe {

@@ -40,6 +40,14 @@ impl<T: Pod + PartialEq> Column<T> {
         }
     }
 
+    /// Hints that a slot is about to be read.
+    #[inline(always)]
+    pub(crate) fn prefetcher(&self) -> impl Fn(u32) + '_ {
+        let given: &[T] = &self.given;
+        #[inline(always)]
+        move |slot| given.get(slot as usize).into_iter().for_each(levelwright_geom::prefetch)
+    }
+
     /// The slots, ascending, whose value differs in `other`. Shared chunks are not read.
     pub fn differences<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = u32> + 'a {
         let chunks =

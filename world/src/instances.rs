@@ -151,21 +151,36 @@ impl Instances {
         }
     }
 
-    /// Fills `found` with the transforms in `slots`. For scattered slots this is several times
-    /// faster than [`Instances::get`], since the waits for memory overlap.
-    #[inline]
-    pub fn gather(&self, slots: impl Iterator<Item = u32> + Clone, found: &mut [Instance]) {
+    /// The transforms in `slots`. For scattered slots this is several times faster than
+    /// [`Instances::get`], since the waits for memory overlap with the caller's work.
+    #[inline(always)]
+    pub fn gather<'a>(
+        &'a self,
+        slots: impl Iterator<Item = u32> + Clone + 'a,
+    ) -> impl Iterator<Item = Instance> + 'a {
+        const AHEAD: usize = 12;
         let (translation, rotation, scale) =
             (self.translations.reader(), self.rotations.reader(), self.scales.reader());
-        found
-            .iter_mut()
-            .zip(slots.clone())
-            .for_each(|(found, slot)| found.translation = translation(slot));
-        found
-            .iter_mut()
-            .zip(slots.clone())
-            .for_each(|(found, slot)| found.rotation = rotation(slot));
-        found.iter_mut().zip(slots).for_each(|(found, slot)| found.scale = scale(slot));
+        let hints =
+            (self.translations.prefetcher(), self.rotations.prefetcher(), self.scales.prefetcher());
+        let prefetch = move |slot: u32| {
+            hints.0(slot);
+            hints.1(slot);
+            hints.2(slot);
+        };
+        let mut ahead = slots.clone();
+        ahead.by_ref().take(AHEAD).for_each(&prefetch);
+        slots.map(
+            #[inline(always)]
+            move |slot| {
+                ahead.next().into_iter().for_each(&prefetch);
+                Instance {
+                    translation: translation(slot),
+                    rotation: rotation(slot),
+                    scale: scale(slot),
+                }
+            },
+        )
     }
 
     /// Every slot's translation.

@@ -237,27 +237,19 @@ impl Plants for Flora {
 
     #[inline(always)]
     fn visit<'a>(&'a self, numbers: &[u32], mut visit: impl FnMut(usize, &Plant<'a>)) {
-        const FETCHED: usize = 128;
-        let mut fetched = Vec::new();
         let mut start = 0;
         while let Some(&first) = numbers.get(start) {
             let (stand, offset) = (self.stand_of(first), start);
             let own = stand.numbers();
-            start += numbers[start..]
-                .iter()
-                .take(FETCHED)
-                .take_while(|number| own.contains(number))
-                .count();
-            let numbers = &numbers[offset..start];
-            if let Some(instances) = &stand.instances {
-                fetched.resize(numbers.len().max(fetched.len()), world::Instance::IDENTITY);
-                instances.gather(numbers.iter().map(|number| number - stand.first), &mut fetched);
-            }
+            start += numbers[start..].iter().take_while(|number| own.contains(number)).count();
+            let (numbers, instances) = (&numbers[offset..start], stand.instances.as_deref());
+            let mut fetched =
+                instances.map(|all| all.gather(numbers.iter().map(|number| number - stand.first)));
             for (index, &number) in numbers.iter().enumerate() {
-                let pose = match &stand.instances {
+                let pose = match instances.zip(fetched.as_mut().and_then(Iterator::next)) {
                     None => (stand.axes, stand.transform.translation),
-                    Some(instances) if instances.is_present(number - stand.first) => {
-                        stand.instance_pose(&fetched[index])
+                    Some((all, instance)) if all.is_present(number - stand.first) => {
+                        stand.instance_pose(&instance)
                     }
                     Some(_) => continue,
                 };
