@@ -121,9 +121,10 @@ impl Part {
     }
 }
 
-/// For each axis of a mesh, the share of its box's face that faces square to that axis cover.
+/// For each axis of a mesh, the share of its box that is covered by faces that look along that
+/// axis; then the same for faces that look against it.
 /// A lawn or a turfed block covers nearly all, seen from above; a tuft covers next to nothing.
-pub fn flat_cover(positions: &[Vec3], triangles: &[[u32; 3]]) -> Vec3 {
+pub fn flat_cover(positions: &[Vec3], triangles: &[[u32; 3]]) -> [Vec3; 2] {
     let corners = |triangle: &[u32; 3]| {
         Some([
             positions.get(triangle[0] as usize)?,
@@ -139,7 +140,6 @@ pub fn flat_cover(positions: &[Vec3], triangles: &[[u32; 3]]) -> Vec3 {
         (toward, away) = (toward + square.max(Vec3::ZERO), away - square.min(Vec3::ZERO));
     }
     let size = Bounds::of_points(positions).size().as_vec3();
-    toward.max(away)
-        / Vec3::new(size.y * size.z, size.z * size.x, size.x * size.y)
-            .max(Vec3::splat(f32::MIN_POSITIVE))
+    let faces = Vec3::new(size.y * size.z, size.z * size.x, size.x * size.y);
+    [toward, away].map(|area| area / faces.max(Vec3::splat(f32::MIN_POSITIVE)))
 }

@@ -11,7 +11,7 @@ use serde::Serialize;
 use super::{
     Access, Config, Error, FindingChanges, Options, Progress, Silent, WorldPlan,
     fix::Habits,
-    live::{Live, Pending},
+    live::{Live, LiveStage, Pending},
     settings::Settings,
     survey::{Judged, Library, Stage},
     transaction::Journal,
@@ -184,7 +184,7 @@ impl Session {
             .live
             .iter_mut()
             .flat_map(|live| &mut live.stages)
-            .for_each(|stage| stage.index = None);
+            .for_each(LiveStage::release_index);
         snapshot
     }
 
@@ -217,6 +217,16 @@ impl Session {
             self.atlas = Arc::default();
         }
         Ok(inverse)
+    }
+
+    /// Readies a snapshot for edits of its own. At worst, the next catching up is a full check.
+    pub(super) fn reclaim_index(&mut self) {
+        if let Some(live) = &mut self.live
+            && !live.stages.iter_mut().all(LiveStage::reclaim_index)
+        {
+            live.stages.clear();
+            self.pending.is_edited = true;
+        }
     }
 
     /// Lets all that is derived from the world catch up with its edits.

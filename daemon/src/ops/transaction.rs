@@ -136,6 +136,7 @@ impl Session {
         progress: &dyn Progress,
         job: impl FnOnce(&mut Self, &mut Journal) -> Result<T, Error>,
     ) -> Result<(Journal, T), Error> {
+        self.reclaim_index();
         let mut journal = Journal::default();
         let whole = || {
             job(self, &mut journal).and_then(|outcome| self.catch_up(progress).map(|()| outcome))

@@ -319,3 +319,22 @@ fn objects_are_found_by_name_level_region_and_ray() {
         json!(["100"])
     );
 }
+
+#[test]
+fn a_dry_run_on_a_snapshot_plans_what_the_world_would() {
+    let mut session = meadow();
+    edit(
+        &mut session,
+        json!([{"op": "addInstances", "id": "1", "instances": {"translations": Data::of(&[Vec3::ZERO])}}]),
+    );
+    let plan = |session: &mut Session| {
+        let report =
+            session.fix(&from_value(json!({"dryRun": true, "unsafe": true})).unwrap(), &Silent);
+        brief(&json!(report.unwrap().fixed))
+    };
+    let (mut at_once, mut overtaken) = (session.snapshot(), session.snapshot());
+    let expected = ["duplicate Pines[0]", "floating Pines[2]"];
+    assert_eq!(plan(&mut at_once), expected);
+    edit(&mut session, json!([{"op": "remove", "id": "1:3"}]));
+    assert_eq!(plan(&mut overtaken), expected);
+}

@@ -56,9 +56,10 @@ fn tufts_under_their_terrain_are_foliage() {
     let mesh = level.mesh(&Shape::tuft(0.5));
     let tufts: Vec<_> =
         [0.0, 1.0, 2.0].map(|x| level.gltf.node(Pose::at(Vec3::X * x).node("Grass", mesh))).into();
-    level.node(0)["children"] = json!(tufts);
-    assert_eq!(species(&Folder::with(&level), ""), ["Grass 3"]);
-    assert_eq!(species(&Folder::with(&level), "--ground Terrain"), ["Grass 3"]);
+    let cone = level.add("Grass", &Shape::lathe(6, 0.0, &[(0.3, 0.0)], 0.5), Vec3::Z);
+    level.node(0)["children"] = json!([&tufts[..], &[cone]].concat());
+    assert_eq!(species(&Folder::with(&level), ""), ["Grass 4"]);
+    assert_eq!(species(&Folder::with(&level), "--ground Terrain"), ["Grass 4"]);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    sync::Arc,
+    sync::{Arc, Weak},
 };
 
 use glam::DVec3;
@@ -25,7 +25,9 @@ const MANY_PLANTS: usize = 20_000;
 pub struct LiveStage {
     pub stage: Arc<Stage>,
     /// A snapshot does without, so that it is not copied by the next edit.
-    pub index: Option<Arc<PlantIndex>>,
+    pub(super) index: Option<Arc<PlantIndex>>,
+    /// In a snapshot, the index for as long as its world leaves it unchanged.
+    borrowed: Weak<PlantIndex>,
     /// Each stand's index, by its first mover and by the object that findings name.
     stands: Arc<HashMap<ObjectId, usize>>,
     /// By ticket, the original of each copy.
@@ -59,6 +61,7 @@ impl LiveStage {
             originals: Arc::new(copies.iter().map(|copy| (copy.plant, copy.original)).collect()),
             stacks: Arc::new(stacks),
             stale: Vec::new(),
+            borrowed: Weak::new(),
             unjudged: Arc::new(
                 verdicts
                     .unjudged
@@ -67,6 +70,19 @@ impl LiveStage {
                     .collect(),
             ),
         }
+    }
+
+    /// Lets go of the index, as a snapshot does.
+    pub fn release_index(&mut self) {
+        if let Some(index) = self.index.take() {
+            self.borrowed = Arc::downgrade(&index);
+        }
+    }
+
+    /// Takes the index back if it is still to be had, and returns whether there is one.
+    pub fn reclaim_index(&mut self) -> bool {
+        self.index = self.index.take().or_else(|| std::mem::take(&mut self.borrowed).upgrade());
+        self.index.is_some()
     }
 
     /// Whether [`LiveStage::update`] can lead to `new`.

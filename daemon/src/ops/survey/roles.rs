@@ -43,7 +43,7 @@ struct MeshFacts {
     name: Hints,
     materials: Hints,
     placed: u64,
-    flat_cover: Option<Vec3>,
+    flat_cover: Option<[Vec3; 2]>,
 }
 
 pub fn part(visit: &Visit<'_>, role: &Role) -> Part {
@@ -126,10 +126,15 @@ fn looks_like_plant(
             let cover = *facts
                 .flat_cover
                 .get_or_insert_with(|| flat_cover(&geometry.positions, &geometry.triangles));
-            let leans = [0, 1, 2]
-                .map(|axis| part.transform.matrix3.col(axis).normalize_or_zero().dot(up).abs());
-            cover[DVec3::from(leans).max_position()] > LAWN_COVER
-                && part.width(up) >= 0.99 * part.height(up)
+            let leans = DVec3::from(
+                [0, 1, 2].map(|axis| part.transform.matrix3.col(axis).normalize_or_zero().dot(up)),
+            );
+            let axis = leans.abs().max_position();
+            let [top, bottom] =
+                if leans[axis] > 0.0 { cover } else { [cover[1], cover[0]] }.map(|side| side[axis]);
+            // A tuft may have a closed base, but only a sheet that is upside down is nothing else.
+            let flatness = part.height(up) / part.width(up);
+            (top > LAWN_COVER && flatness <= 1.01) || (bottom > LAWN_COVER && flatness < 0.1)
         };
         hints.any(Hints::PLANT) || !hints.any(Hints::GRASS) || !is_lawn()
     })
