@@ -88,10 +88,10 @@ impl Session {
     /// Makes all that was done in a preview of this world one step of its own.
     pub fn keep(&mut self, preview: &Self, progress: &dyn Progress) -> Result<EditReport, Error> {
         let is_ours = Arc::ptr_eq(&self.files, &preview.files);
-        let (forked_at, journal) =
-            preview.trial.clone().filter(|_| is_ours).ok_or(Error::NotAPreview)?;
-        self.require_revision(Some(forked_at))?;
         let mut kept = preview.clone();
+        let (forked_at, journal) =
+            kept.trial.take().filter(|_| is_ours).ok_or(Error::NotAPreview)?;
+        self.require_revision(Some(forked_at))?;
         kept.catch_up(progress)?;
         kept.inherit_listeners(self);
         (kept.revision, kept.follows) = (self.revision, self.follows);
