@@ -6,39 +6,35 @@ use levelwright_world::World;
 
 use crate::{
     Files, WriteError,
-    gltf::{self, Changes},
     save::outputs::{self, NewFile},
 };
 
 impl Files {
-    /// Writes level `i` to `outputs[i]` without its editor-only objects, the data that only they use,
+    /// Writes level `i` to `names[i]` without its editor-only objects, the data that only they use,
     /// and our records. Levels beyond the outputs are left out. Returns the files written, new buffer files included.
     ///
     /// Everything is checked and prepared before the first write. No output may be a file that a
     /// level was read from or saved to, and cooking does not count as saving.
-    pub fn cook(&self, world: &World, outputs: &[PathBuf]) -> Result<Vec<PathBuf>, WriteError> {
-        let outputs = {
-            let ledger = self.ledger();
-            let levels = ledger.levels.len().min(world.levels().len());
-            if outputs.len() > levels {
-                return Err(WriteError::OutputCount { levels, outputs: outputs.len() });
+    pub fn cook(&self, world: &World, names: &[PathBuf]) -> Result<Vec<PathBuf>, WriteError> {
+        let (ledger, changes) = (self.ledger(), self.format.compare(world));
+        let levels = ledger.levels.len().min(world.levels().len());
+        if names.len() > levels {
+            return Err(WriteError::OutputCount { levels, outputs: names.len() });
+        }
+        let outputs = outputs::resolve(self, &*changes, &ledger, names)?;
+        let referred = outputs::referred(self, &ledger);
+        for output in &outputs {
+            if ledger.knows(&output.resolved) {
+                return Err(outputs::protected(&output.path, "a level's source"));
             }
-            let outputs = outputs::resolve(&self.set, &ledger, outputs)?;
-            let referred = outputs::referred(&self.set, &ledger);
-            for output in &outputs {
-                if ledger.knows(&output.resolved) {
-                    return Err(outputs::protected(&output.path, "a level's source"));
-                }
-                outputs::check_replaceable(output, &referred)?;
-            }
-            outputs
-        };
+            outputs::check_replaceable(&output.path, &output.resolved, &referred)?;
+        }
         let (mut buffers, mut levels) = (Vec::new(), Vec::new());
-        for (output, (bytes, files)) in
-            outputs.iter().zip(gltf::cook(&Changes::new(&self.set, world), &outputs)?)
-        {
-            buffers.extend(outputs::beside(&self.set, output, files)?);
-            levels.push(NewFile::at(output, bytes));
+        for (output, cooked) in outputs.iter().zip(changes.cooked(names, &outputs)?) {
+            let parts = outputs::parts(self, &ledger, output, &cooked)?;
+            levels.extend(parts.into_iter().filter(|(_, is_due)| *is_due).map(|(part, _)| part));
+            levels.push(NewFile::at(output, cooked.bytes));
+            buffers.extend(outputs::beside(self, output, cooked.buffers)?);
         }
         outputs::missing(buffers.iter())?.iter().chain(&levels).map(NewFile::write).collect()
     }

@@ -28,6 +28,16 @@ pub enum ReadError {
         /// The later path.
         second: PathBuf,
     },
+    /// The levels of one world are not of one format.
+    #[error("{}: a {found} level cannot share a world with a {first} level", path.display())]
+    Mixed {
+        /// The level that differs.
+        path: PathBuf,
+        /// Its format.
+        found: &'static str,
+        /// That of the first level.
+        first: &'static str,
+    },
     /// The file breaks its format's rules, or passes one of our limits.
     #[error("{}: {place}: {problem}", path.display())]
     Malformed {
@@ -43,12 +53,17 @@ pub enum ReadError {
 }
 
 impl ReadError {
+    pub(crate) fn at(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |cause| Self::Io { path: path.into(), cause }
+    }
+
     /// The level's path as it was given.
     pub fn path(&self) -> &Path {
         match self {
             Self::Io { path, .. }
             | Self::Outside { path }
             | Self::Twice { second: path, .. }
+            | Self::Mixed { path, .. }
             | Self::Malformed { path, .. } => path,
         }
     }
@@ -117,6 +132,9 @@ pub enum Refusal {
     /// The mesh's vertices cannot be rewritten, for the reason given.
     #[error("its mesh cannot be sculpted, because {0}")]
     Unsculptable(&'static str),
+    /// The format has no place for it, as the clause says.
+    #[error("{0}")]
+    Unsupported(&'static str),
 }
 
 /// Why levels could not be saved. Only [`WriteError::Io`] can come after a file has been written.

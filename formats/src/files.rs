@@ -1,4 +1,5 @@
 use std::{
+    any::Any,
     collections::BTreeSet,
     path::{Path, PathBuf},
     sync::{Mutex, MutexGuard, PoisonError},
@@ -7,8 +8,8 @@ use std::{
 use levelwright_world::{Edit, LevelId, ObjectId, World};
 
 use crate::{
-    Refusal, WriteError,
-    gltf::{Changes, Document, Set},
+    Confinement, Refusal, WriteError,
+    format::Format,
     save::{self, Held, Ledger},
     snapshot::Snapshot,
 };
@@ -20,7 +21,8 @@ use crate::{
 /// take a [`LevelId`] panic if it is not one of these levels.
 pub struct Files {
     pub(crate) paths: Vec<PathBuf>,
-    pub(crate) set: Set,
+    pub(crate) format: Box<dyn Format>,
+    pub(crate) confinement: Confinement,
     /// Locked for the whole of a save.
     pub(crate) ledger: Mutex<Ledger>,
 }
@@ -34,13 +36,13 @@ impl Files {
     /// The level that an object was read from, and the index of its node in that file. `None` for
     /// an object that was added.
     pub fn index_in_source(&self, object: ObjectId) -> Option<(LevelId, u32)> {
-        self.set.source_of(object).map(|(document, node)| (document.level, node))
+        self.format.index_in_source(object)
     }
 
     /// The value as the level's file will store it, so that a repair can be verified after
     /// rounding. For glTF that is the nearest f32.
-    pub fn stored(&self, _level: LevelId, value: f64) -> f64 {
-        f64::from(value as f32)
+    pub fn stored(&self, level: LevelId, value: f64) -> f64 {
+        self.format.stored(level, value)
     }
 
     /// Why the files cannot hold `edit`. Ask before applying it to `world`.
@@ -48,35 +50,35 @@ impl Files {
     /// Edits of transforms, instances and records are answered in constant time. Removing or moving
     /// an object costs its subtree, and the first move of a mesh to another file reads that mesh.
     pub fn refusal(&self, world: &World, edit: &Edit) -> Option<Refusal> {
-        self.set.check(world, edit).err()
+        self.format.admits(world, edit).err()
     }
 
     /// Whether the level differs from what was read. Takes one pass over the world's objects.
     pub fn is_changed(&self, world: &World, level: LevelId) -> bool {
-        !Changes::new(&self.set, world).of(level).is_empty()
+        self.format.compare(world).is_changed(level)
     }
 
     /// Whether the world equals what its own files hold, or what was last saved elsewhere. Takes one
     /// pass over the world's objects.
     pub fn is_saved(&self, world: &World) -> bool {
         let (ledger, now) = (self.ledger(), Snapshot::new(world));
-        let blank = Snapshot::new(self.set.snapshot());
-        let holds = |document: &Document, held: Option<&Held>| {
+        let blank = Snapshot::new(self.format.as_read());
+        let holds = |level: LevelId, held: Option<&Held>| {
             let saved = held.map_or(&blank, |held| &held.snapshot);
-            now.equals(saved, document.level, document.mesh_ids())
+            now.equals(saved, level, self.format.meshes(level).into_iter())
         };
-        let levels = || self.set.documents().iter().zip(&ledger.levels);
+        let levels = || (0..).map(LevelId).zip(&ledger.levels);
         // Mixing the two could miss an object that is in neither of two files that traded it.
         world.levels().len() == ledger.levels.len()
-            && (levels().all(|(document, files)| holds(document, files.home()))
-                || levels().all(|(document, files)| holds(document, files.latest())))
+            && (levels().all(|(level, files)| holds(level, files.home()))
+                || levels().all(|(level, files)| holds(level, files.latest())))
     }
 
     /// Every level and buffer file that reading used or looked for, missing ones too, and the buffer
     /// files that saving has added to them: absolute, sorted, and for a link also its target.
     pub fn dependencies(&self) -> Vec<PathBuf> {
         let ledger = self.ledger();
-        let files = self.set.buffer_files().chain(ledger.watched());
+        let files = self.format.dependencies().into_iter().chain(ledger.watched());
         BTreeSet::from_iter(files.flat_map(|(seen, _)| seen.paths())).into_iter().collect()
     }
 
@@ -84,7 +86,7 @@ impl Files {
     /// behind an editor's text does not count.
     pub fn is_stale(&self) -> bool {
         self.ledger().watched().any(|(seen, bytes)| bytes.is_some() && !seen.is_current(bytes))
-            || self.set.buffer_files().any(|(seen, bytes)| !seen.is_current(bytes))
+            || self.format.dependencies().into_iter().any(|(seen, bytes)| !seen.is_current(bytes))
     }
 
     /// Writes level `i` to `outputs[i]`, which may be its own path, and returns the files written,
@@ -95,7 +97,13 @@ impl Files {
     /// A file that changed on disk since it was read or last saved is not overwritten.
     pub fn save(&self, world: &World, outputs: &[PathBuf]) -> Result<Vec<PathBuf>, WriteError> {
         let mut ledger = self.ledger();
-        save::plan(&self.set, world, &ledger, outputs)?.carry_out(&mut ledger)
+        save::plan(self, world, &ledger, outputs)?.carry_out(&mut ledger)
+    }
+
+    /// The levels as their own format has them, if that is `F`.
+    #[allow(dead_code, reason = "for what only one format offers")]
+    pub(crate) fn read_as<F: Format>(&self) -> Option<&F> {
+        (&*self.format as &dyn Any).downcast_ref()
     }
 
     pub(crate) fn ledger(&self) -> MutexGuard<'_, Ledger> {

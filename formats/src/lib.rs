@@ -7,6 +7,7 @@ mod cook;
 mod disk;
 mod error;
 mod files;
+mod format;
 mod gltf;
 mod json;
 mod open;
@@ -17,6 +18,7 @@ mod text;
 pub use disk::Confinement;
 pub use error::{ReadError, Refusal, WriteError};
 pub use files::Files;
+pub use format::level_file;
 pub use open::OpenOptions;
 pub use text::{NodeSpan, TextEdits};
 

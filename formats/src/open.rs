@@ -12,6 +12,7 @@ use levelwright_world::World;
 use crate::{
     Files, ReadError,
     disk::{self, Confinement, Seen},
+    format::{Format, Kind, Source, level_file},
     gltf::Set,
     save::{Held, Ledger},
     snapshot::Snapshot,
@@ -27,14 +28,14 @@ pub struct OpenOptions {
 }
 
 impl OpenOptions {
-    fn empty_set(&self) -> Set {
-        Set::new(Confinement::new(self.confined_to.as_deref()))
+    fn confinement(&self) -> Confinement {
+        Confinement::new(self.confined_to.as_deref())
     }
 }
 
 impl Files {
     /// Reads each path as one level of one world. A level's id is its position in `paths`, and its
-    /// name is the path as given. The format is told by content, not by name.
+    /// name is the path as given. The format is told by content, not by name, and is the same for all.
     pub fn open(paths: &[PathBuf]) -> Result<(World, Files), ReadError> {
         Self::open_with(paths, &OpenOptions::default())
     }
@@ -44,20 +45,20 @@ impl Files {
         paths: &[PathBuf],
         options: &OpenOptions,
     ) -> Result<(World, Files), ReadError> {
-        let mut set = options.empty_set();
+        let (confinement, mut begun) = (options.confinement(), None);
         let texts = options.texts.iter();
         let texts: HashMap<_, _> =
             texts.filter_map(|(path, text)| Some((disk::resolve(path).ok()?, text))).collect();
         let mut read = Vec::new();
         let mut paths_by_length = HashMap::<usize, Vec<(&PathBuf, PathBuf)>>::new();
         for path in paths {
-            let io = |cause| ReadError::Io { path: path.clone(), cause };
-            let resolved = set.confinement.admit(path).map_err(io)?;
-            let resolved = resolved.ok_or_else(|| ReadError::Outside { path: path.clone() })?;
-            let (seen, text) = (Seen::now(path, resolved.clone()), texts.get(&resolved));
+            confinement.admit_input(path)?;
+            let file = level_file(path);
+            let resolved = confinement.admit_input(&file)?;
+            let (seen, text) = (Seen::now(&file, resolved.clone()), texts.get(&resolved));
             let bytes = match text {
                 Some(&text) => Bytes::from_owner(Arc::<[u8]>::from(text.clone())),
-                None => disk::read(&resolved, u64::MAX).map_err(io)?,
+                None => disk::read(&resolved, u64::MAX).map_err(ReadError::at(&file))?,
             };
             let alike = paths_by_length.entry(bytes.len()).or_default();
             if let Some(&(first, _)) =
@@ -66,34 +67,47 @@ impl Files {
                 return Err(ReadError::Twice { first: first.clone(), second: path.clone() });
             }
             alike.push((path, resolved));
-            let (name, folder) = (path.display().to_string(), disk::folder_of(path).map_err(io)?);
-            set.read(bytes.clone(), name, folder).map_err(|fault| fault.in_file(path, &bytes))?;
-            read.push((seen, bytes, text.is_some()));
+            let kind = Kind::of(&bytes);
+            let (first, format) =
+                begun.get_or_insert_with(|| (kind.name, (kind.begin)(confinement.clone())));
+            if *first != kind.name {
+                return Err(ReadError::Mixed { path: path.clone(), found: kind.name, first });
+            }
+            let folder = disk::folder_of(&file).map_err(ReadError::at(path))?;
+            let parts =
+                format.read_level(Source { path, file: &file, bytes: bytes.clone(), folder })?;
+            read.push((seen, bytes, parts, text.is_some()));
         }
-        let snapshot = Snapshot::new(set.snapshot());
-        let own_files = read.into_iter().map(|(seen, bytes, is_in_editor)| {
-            Some(Held {
-                seen,
-                bytes,
-                snapshot: snapshot.clone(),
-                buffers: Vec::new(),
-                is_in_editor,
-            })
+        let Some((_, format)) = begun else { return Ok(Self::empty(&[], options)) };
+        let snapshot = Snapshot::new(format.as_read());
+        let own_files = read.into_iter().map(|(seen, bytes, parts, is_in_editor)| {
+            let snapshot = snapshot.clone();
+            Some(Held { seen, bytes, snapshot, buffers: Vec::new(), parts, is_in_editor })
         });
-        Ok(Self::new(paths.to_vec(), set, Ledger::new(own_files)))
+        Ok(Self::new(paths.to_vec(), format, confinement, Ledger::new(own_files)))
     }
 
     /// Levels with one empty scene and no file yet. Each is saved as text if its output's name ends
     /// in .gltf, and otherwise as a .glb file.
     pub fn empty(level_names: &[String], options: &OpenOptions) -> (World, Files) {
-        let mut set = options.empty_set();
+        let mut set = Set::new(options.confinement());
         level_names.iter().for_each(|name| set.add_blank(name.clone()));
         let ledger = Ledger::new(level_names.iter().map(|_| None));
-        Self::new(level_names.iter().map(Into::into).collect(), set, ledger)
+        Self::new(
+            level_names.iter().map(Into::into).collect(),
+            Box::new(set),
+            options.confinement(),
+            ledger,
+        )
     }
 
-    fn new(paths: Vec<PathBuf>, set: Set, ledger: Ledger) -> (World, Files) {
-        (set.snapshot().clone(), Self { paths, set, ledger: Mutex::new(ledger) })
+    fn new(
+        paths: Vec<PathBuf>,
+        format: Box<dyn Format>,
+        confinement: Confinement,
+        ledger: Ledger,
+    ) -> (World, Files) {
+        (format.as_read().clone(), Self { paths, format, confinement, ledger: Mutex::new(ledger) })
     }
 }
 

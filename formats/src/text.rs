@@ -6,7 +6,7 @@ use levelwright_world::{LevelId, World};
 
 use crate::{
     Files, WriteError, disk,
-    gltf::{Changes, Output},
+    format::Output,
     save::outputs::{self, NewFile},
 };
 
@@ -26,12 +26,12 @@ impl Files {
     /// The text of a .gltf level exactly as it was given or read, with any byte order mark. Saving
     /// does not change it. `None` for a .glb file, and for a level that began empty.
     pub fn text(&self, level: LevelId) -> Option<&str> {
-        self.set.document(level).text()
+        self.format.text(level)
     }
 
     /// Where each node is in [`Files::text`], by index; nothing if there is no text.
     pub fn spans(&self, level: LevelId) -> Vec<NodeSpan> {
-        self.set.document(level).spans()
+        self.format.spans(level)
     }
 
     /// The smallest replacements that turn the levels' texts into what saving in place would write.
@@ -54,21 +54,20 @@ impl Files {
         &self,
         world: &World,
     ) -> Result<Option<(TextEdits, Vec<NewFile>)>, WriteError> {
-        let changes = Changes::new(&self.set, world);
+        let changes = self.format.compare(world);
         let (mut edits, mut buffers) = (Vec::new(), Vec::new());
-        for (document, path) in self.set.documents().iter().zip(&self.paths) {
-            let level = document.level;
-            if changes.of(level).is_empty() {
+        for (level, path) in (0..).map(LevelId).zip(&self.paths) {
+            if !changes.is_changed(level) {
                 continue;
             }
-            if document.text().is_none() {
-                return Ok(None);
-            }
             let resolved = disk::resolve(path).map_err(WriteError::at(path))?;
-            let output = Output { path: path.clone(), resolved, folder: document.folder.clone() };
-            let patch = changes.patch(level, &output)?;
-            edits.push((level, document.text_edits(&patch.splices)));
-            buffers.extend(outputs::beside(&self.set, &output, patch.files)?);
+            let folder = disk::folder_of(path).map_err(WriteError::at(path))?;
+            let output = Output { path: path.clone(), resolved, folder };
+            let Some((replacements, files)) = changes.replacements(level, &output)? else {
+                return Ok(None);
+            };
+            edits.push((level, replacements));
+            buffers.extend(outputs::beside(self, &output, files)?);
         }
         edits.retain(|(_, edits)| !edits.is_empty());
         Ok(Some((edits, outputs::missing(buffers.iter())?)))

@@ -19,6 +19,8 @@ pub struct Held {
     pub snapshot: Arc<Snapshot>,
     /// The buffer files that saving made for it.
     pub buffers: Vec<(Seen, Bytes)>,
+    /// The other files that the level is made of.
+    pub parts: Vec<(Seen, Bytes)>,
     /// Whether `bytes` are an editor's text, and the disk was never read.
     pub is_in_editor: bool,
 }
@@ -63,7 +65,11 @@ impl Ledger {
     /// The files that the levels are at home in, with their bytes unless an editor has them.
     pub fn watched(&self) -> impl Iterator<Item = (&Seen, Option<&[u8]>)> {
         self.levels.iter().filter_map(LevelFiles::home).flat_map(|held| {
-            let buffers = held.buffers.iter().map(|(seen, bytes)| (seen, Some(&bytes[..])));
+            let buffers = held
+                .buffers
+                .iter()
+                .chain(&held.parts)
+                .map(|(seen, bytes)| (seen, Some(&bytes[..])));
             buffers.chain([(&held.seen, (!held.is_in_editor).then_some(&held.bytes[..]))])
         })
     }
@@ -71,6 +77,14 @@ impl Ledger {
     /// Whether a level was read from this resolved path, or saved to it.
     pub fn knows(&self, path: &Path) -> bool {
         self.earlier.contains_key(path) || self.levels.iter().any(|files| files.at(path).is_some())
+    }
+
+    /// What the part of a level at this resolved path held when it was read or last saved.
+    pub fn part_at(&self, path: &Path) -> Option<&Bytes> {
+        let held = self.levels.iter().flat_map(|files| files.own.iter().chain(&files.copy));
+        held.flat_map(|held| &held.parts)
+            .find(|(seen, _)| seen.path == path)
+            .map(|(_, bytes)| bytes)
     }
 
     pub fn note(&mut self, level: LevelId, held: Held) {

@@ -10,8 +10,8 @@ use levelwright_world::{LevelId, World};
 pub use self::ledger::{Held, Ledger};
 use self::outputs::NewFile;
 use crate::{
-    WriteError, disk,
-    gltf::{Changes, Output, Set},
+    Files, WriteError, disk,
+    format::{Difference, Output},
     snapshot::Snapshot,
 };
 
@@ -26,6 +26,8 @@ struct Step {
     level: LevelId,
     file: NewFile,
     buffers: Vec<NewFile>,
+    /// Each with whether it has to be written.
+    parts: Vec<(NewFile, bool)>,
     snapshot: Arc<Snapshot>,
     /// Whether the level's own file holds these bytes already.
     is_done: bool,
@@ -33,7 +35,7 @@ struct Step {
 
 /// Checks and prepares everything. The disk is not changed.
 pub fn plan(
-    set: &Set,
+    all: &Files,
     world: &World,
     ledger: &Ledger,
     names: &[PathBuf],
@@ -43,29 +45,29 @@ pub fn plan(
             return Err(WriteError::OutputCount { levels, outputs: names.len() });
         }
     }
-    let outputs = outputs::resolve(set, ledger, names)?;
-    let referred = outputs::referred(set, ledger);
-    let (changes, now) = (Changes::new(set, world), Snapshot::new(world));
-    let prepare = |changes: &Changes<'_>, snapshot: &Arc<Snapshot>, level: LevelId| {
+    let (changes, now) = (all.format.compare(world), Snapshot::new(world));
+    let outputs = outputs::resolve(all, &*changes, ledger, names)?;
+    let referred = outputs::referred(all, ledger);
+    let prepare = |changes: &dyn Difference, snapshot: &Arc<Snapshot>, level: LevelId| {
         let output = &outputs[level.0 as usize];
-        let (bytes, files) = changes.render(level, output)?;
-        let (file, buffers) = (NewFile::at(output, bytes), outputs::beside(set, output, files)?);
+        let rendered = changes.rendered(level, &names[level.0 as usize], output)?;
         Ok::<_, WriteError>(Step {
             level,
-            file,
-            buffers,
+            parts: outputs::parts(all, ledger, output, &rendered)?,
+            file: NewFile::at(output, rendered.bytes),
+            buffers: outputs::beside(all, output, rendered.buffers)?,
             snapshot: snapshot.clone(),
             is_done: false,
         })
     };
     let (mut steps, mut trading, mut losing) = (Vec::new(), Vec::new(), Vec::new());
     for ((level, files), output) in (0..).map(LevelId).zip(&ledger.levels).zip(&outputs) {
-        let mut step = prepare(&changes, &now, level)?;
+        let mut step = prepare(&*changes, &now, level)?;
         step.is_done = (files.own.as_ref())
             .is_some_and(|own| own.seen.path == output.resolved && own.bytes == step.file.bytes);
         if !step.is_done {
             check_unchanged(world, ledger, level, output)?;
-            outputs::check_replaceable(output, &referred)?;
+            outputs::check_replaceable(&output.path, &output.resolved, &referred)?;
         }
         let on_disk = files.at(&output.resolved).filter(|_| !step.is_done && outputs.len() > 1);
         match on_disk.map(|held| &held.snapshot).filter(|old| old.exceeds(&now, level)) {
@@ -77,9 +79,10 @@ pub fn plan(
     // Whatever leaves a file may be on its way to another, and must be there first. So of the files
     // that both gain and lose, all but one are first written with their gains alone.
     for (step, old) in trading.iter().skip(1) {
-        let both =
-            now.with_losses_since(old, step.level, |world, edit| set.check(world, edit).is_ok());
-        steps.push(prepare(&Changes::new(set, &both), &Snapshot::new(&both), step.level)?);
+        let both = now.with_losses_since(old, step.level, |world, edit| {
+            all.format.admits(world, edit).is_ok()
+        });
+        steps.push(prepare(&*all.format.compare(&both), &Snapshot::new(&both), step.level)?);
     }
     steps.extend(trading.into_iter().map(|(step, _)| step).chain(losing));
     Ok(Plan { buffers: outputs::missing(steps.iter().flat_map(|step| &step.buffers))?, steps })
@@ -113,11 +116,16 @@ impl Plan {
     /// Returns each file written, once.
     pub fn carry_out(self, ledger: &mut Ledger) -> Result<Vec<PathBuf>, WriteError> {
         let mut written = self.buffers.iter().map(NewFile::write).collect::<Result<Vec<_>, _>>()?;
-        for Step { level, file, buffers, snapshot, is_done } in self.steps {
+        for Step { level, file, buffers, parts, snapshot, is_done } in self.steps {
+            for (part, _) in parts.iter().filter(|(_, is_due)| *is_due) {
+                written.push(part.write()?);
+            }
+            let parts = parts.into_iter().map(|(file, _)| (file.seen(), file.bytes)).collect();
             let buffers = buffers.into_iter().map(|file| (file.seen(), file.bytes)).collect();
             let files = &mut ledger.levels[level.0 as usize];
             if let Some(own) = files.own.as_mut().filter(|_| is_done) {
-                (own.snapshot, own.buffers, files.is_away) = (snapshot, buffers, false);
+                (own.snapshot, own.buffers, own.parts) = (snapshot, buffers, parts);
+                files.is_away = false;
                 continue;
             }
             let name = file.write()?;
@@ -125,7 +133,7 @@ impl Plan {
                 written.push(name);
             }
             let (seen, bytes) = (file.seen(), file.bytes);
-            ledger.note(level, Held { seen, bytes, snapshot, buffers, is_in_editor: false });
+            ledger.note(level, Held { seen, bytes, snapshot, buffers, parts, is_in_editor: false });
         }
         Ok(written)
     }

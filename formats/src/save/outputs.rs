@@ -11,8 +11,8 @@ use levelwright_world::LevelId;
 
 use super::Ledger;
 use crate::{
-    WriteError, disk,
-    gltf::{Output, Set},
+    Files, WriteError, disk,
+    format::{Difference, Output, Rendered, SideFiles},
 };
 
 /// Bytes on their way to disk.
@@ -29,18 +29,20 @@ pub fn protected(path: &Path, what: &'static str) -> WriteError {
     WriteError::Protected { path: path.into(), what }
 }
 
-fn admit(set: &Set, name: &Path) -> Result<PathBuf, WriteError> {
-    let path = set.confinement.admit(name).map_err(WriteError::at(name))?;
-    path.ok_or_else(|| WriteError::Outside(name.into()))
-}
-
 /// One output for each level, none of which is another level's file or output.
-pub fn resolve(set: &Set, ledger: &Ledger, names: &[PathBuf]) -> Result<Vec<Output>, WriteError> {
+pub fn resolve(
+    all: &Files,
+    changes: &dyn Difference,
+    ledger: &Ledger,
+    names: &[PathBuf],
+) -> Result<Vec<Output>, WriteError> {
     let homes = ledger.levels.iter().filter_map(|files| Some(&files.home()?.seen.path));
     let (homes, mut taken) = (HashSet::<_>::from_iter(homes), HashSet::new());
     let levels = (0..).map(LevelId).zip(&ledger.levels);
     let outputs = levels.zip(names).map(|((level, files), name)| {
-        let path = admit(set, name)?;
+        all.confinement.admit_output(name)?;
+        let file = changes.file_for(level, name)?;
+        let path = all.confinement.admit_output(&file)?;
         let in_place = files.home().is_some_and(|home| home.seen.path == path);
         if !in_place && homes.contains(&path) {
             return Err(protected(name, "another input level"));
@@ -48,33 +50,34 @@ pub fn resolve(set: &Set, ledger: &Ledger, names: &[PathBuf]) -> Result<Vec<Outp
         if !taken.insert(path.clone()) {
             return Err(protected(name, "the output of another level too"));
         }
-        if let Some((extension, other)) = set.document(level).extensions()
-            && !in_place
-            && disk::has_extension(name, other)
-        {
+        if let Some(extension) = all.format.right_extension(level, name).filter(|_| !in_place) {
             return Err(WriteError::WrongContainer { path: name.clone(), extension });
         }
-        let folder = disk::folder_of(name).map_err(WriteError::at(name))?;
-        Ok(Output { path: name.clone(), resolved: path, folder })
+        let folder = disk::folder_of(&file).map_err(WriteError::at(name))?;
+        Ok(Output { path: file, resolved: path, folder })
     });
     outputs.collect()
 }
 
 /// The resolved files that the levels refer to, as they were read and as they were last saved.
-pub fn referred(set: &Set, ledger: &Ledger) -> HashSet<PathBuf> {
-    let read = set.documents().iter().flat_map(|document| document.referred_files());
+pub fn referred(files: &Files, ledger: &Ledger) -> HashSet<PathBuf> {
+    let read = files.format.referred_files().into_iter();
     let held = ledger.levels.iter().flat_map(|files| files.own.iter().chain(&files.copy));
     let saved = held.flat_map(|held| &held.buffers).map(|(seen, _)| seen.path.clone());
     read.filter_map(|file| disk::resolve(&file).ok()).chain(saved).collect()
 }
 
-pub fn check_replaceable(output: &Output, referred: &HashSet<PathBuf>) -> Result<(), WriteError> {
-    let name = &output.path;
-    if referred.contains(&output.resolved) {
+/// `name` resolves to `path`.
+pub fn check_replaceable(
+    name: &Path,
+    path: &Path,
+    referred: &HashSet<PathBuf>,
+) -> Result<(), WriteError> {
+    if referred.contains(path) {
         return Err(protected(name, "a file that a level refers to"));
     }
     // Renaming over a file asks only its folder for permission, so the file's own is checked here.
-    match fs::metadata(&output.resolved) {
+    match fs::metadata(path) {
         Ok(found) if !found.is_file() => Err(protected(name, "not a regular file")),
         Ok(found) if found.permissions().readonly() => Err(protected(name, "read-only")),
         _ => Ok(()),
@@ -82,17 +85,48 @@ pub fn check_replaceable(output: &Output, referred: &HashSet<PathBuf>) -> Result
 }
 
 /// Places buffer files beside an output.
-pub fn beside(
-    set: &Set,
-    output: &Output,
-    files: Vec<(String, Bytes)>,
-) -> Result<Vec<NewFile>, WriteError> {
+pub fn beside(all: &Files, output: &Output, files: SideFiles) -> Result<Vec<NewFile>, WriteError> {
     let files = files.into_iter().map(|(file, bytes)| {
         let name = output.path.with_file_name(&file);
-        admit(set, &name)?;
+        all.confinement.admit_output(&name)?;
         Ok(NewFile { name, path: output.folder.join(file), bytes })
     });
     files.collect()
+}
+
+/// The parts of a level beside its output, each with whether it has to be written.
+pub fn parts(
+    all: &Files,
+    ledger: &Ledger,
+    output: &Output,
+    rendered: &Rendered,
+) -> Result<Vec<(NewFile, bool)>, WriteError> {
+    let elsewhere = ledger.levels.iter().filter_map(|files| files.home());
+    let inputs: HashSet<&PathBuf> = elsewhere
+        .filter(|home| home.seen.path != output.resolved)
+        .flat_map(|home| home.parts.iter().map(|(seen, _)| seen).chain([&home.seen]))
+        .map(|seen| &seen.path)
+        .collect();
+    let parts = rendered.parts.iter().map(|(file, bytes)| {
+        let name = output.path.with_file_name(file);
+        let path = all.confinement.admit_output(&name)?;
+        let holds = |bytes: &[u8]| disk::holds(&path, bytes).map_err(WriteError::at(&name));
+        let known = ledger.part_at(&path).filter(|_| path.exists());
+        let is_due = known != Some(bytes) && !holds(bytes)?;
+        if is_due {
+            check_replaceable(&name, &path, &HashSet::new())?;
+            match known {
+                _ if inputs.contains(&path) => return Err(protected(&name, "part of an input")),
+                Some(old) if !holds(old)? => return Err(WriteError::ChangedOnDisk(name)),
+                None if !rendered.owns_parts && path.exists() => {
+                    return Err(protected(&name, "part of another level"));
+                }
+                _ => {}
+            }
+        }
+        Ok((NewFile { name, path, bytes: bytes.clone() }, is_due))
+    });
+    parts.collect()
 }
 
 /// Those of the buffer files that are not on disk yet, each once.

@@ -3,7 +3,6 @@ use std::fs;
 use levelwright_world::{Edit, Object, ObjectId, Place, Transform};
 
 use super::*;
-use crate::Files;
 
 fn root_of(level: u32) -> Place {
     Place::Root { level: LevelId(level), scenes: [0].into_iter().collect() }
@@ -32,7 +31,7 @@ fn a_crash_after_any_write_of_any_save_loses_no_plant() {
         }
         let mut ledger = files.ledger();
         let mut copies = [0; 4];
-        for step in plan(&files.set, &world, &ledger, &paths).unwrap().steps {
+        for step in plan(&files, &world, &ledger, &paths).unwrap().steps {
             Plan { buffers: Vec::new(), steps: vec![step] }.carry_out(&mut ledger).unwrap();
             let (found, _) = Files::open(&paths).unwrap();
             let shown = found.roots().filter(|&id| found.level_of(id).unwrap().1 == [0]);

@@ -28,6 +28,7 @@ use super::{
     store::Reader,
     uri,
 };
+pub use crate::format::{Output, SideFiles};
 use crate::{
     Refusal, WriteError, disk,
     json::{
@@ -35,19 +36,6 @@ use crate::{
         splice::{self, Splice},
     },
 };
-
-/// Where a level is saved.
-pub struct Output {
-    /// As it was given.
-    pub path: PathBuf,
-    /// Without symbolic links.
-    pub resolved: PathBuf,
-    /// Where its relative URIs start, resolved.
-    pub folder: PathBuf,
-}
-
-/// The names and contents of new files beside an output.
-pub type SideFiles = Vec<(String, Bytes)>;
 
 /// The changes to one file.
 #[derive(Default)]

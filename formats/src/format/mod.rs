@@ -1,0 +1,170 @@
+//! What a file format provides, so that opening, saving and cooking are written once.
+//!
+//! A format reads bytes into a world, and later says which bytes hold another world. It writes
+//! nothing itself. To add one, implement [`Format`] and list it in [`KINDS`].
+
+mod gltf;
+
+use std::{
+    any::Any,
+    ops::Range,
+    path::{Path, PathBuf},
+};
+
+use bytes::Bytes;
+use levelwright_world::{Edit, LevelId, MeshId, ObjectId, World};
+
+use crate::{
+    NodeSpan, ReadError, Refusal, WriteError,
+    disk::{Confinement, Seen},
+};
+
+/// A format, before anything has been read.
+pub struct Kind {
+    /// What messages call its levels.
+    pub name: &'static str,
+    /// Whether a file with these bytes is meant to be one of its own, sound or not.
+    pub recognises: fn(&[u8]) -> bool,
+    pub begin: fn(Confinement) -> Box<dyn Format>,
+}
+
+const KINDS: [Kind; 0] = [];
+
+impl Kind {
+    /// glTF has no mark that it must begin with, so it takes what no other format does.
+    pub fn of(bytes: &[u8]) -> &'static Self {
+        KINDS
+            .iter()
+            .chain([&gltf::KIND])
+            .find(|kind| (kind.recognises)(bytes))
+            .unwrap_or(&gltf::KIND)
+    }
+}
+
+/// The file that stands for the level at `path`: the path itself, unless a level is several files.
+pub fn level_file(path: &Path) -> PathBuf {
+    path.into()
+}
+
+/// One level on its way in.
+pub struct Source<'a> {
+    /// As it was given. It names the level.
+    pub path: &'a Path,
+    /// Its [`level_file`].
+    pub file: &'a Path,
+    /// What that holds.
+    pub bytes: Bytes,
+    /// Where that is listed, resolved.
+    pub folder: PathBuf,
+}
+
+/// Where a level's own file is saved.
+pub struct Output {
+    /// As the user would name it.
+    pub path: PathBuf,
+    /// Without symbolic links.
+    pub resolved: PathBuf,
+    /// Where its relative paths start, resolved.
+    pub folder: PathBuf,
+}
+
+/// The names and contents of files beside an output, or under its folder.
+pub type SideFiles = Vec<(String, Bytes)>;
+
+/// The files that hold one level.
+#[derive(Default)]
+pub struct Rendered {
+    /// Its own file.
+    pub bytes: Bytes,
+    /// Files that it refers to. Other levels may too, so they are only ever created.
+    pub buffers: SideFiles,
+    /// Files that are the rest of the level, and are replaced with it.
+    pub parts: SideFiles,
+    /// Whether a part may replace a file that was neither read nor saved here.
+    pub owns_parts: bool,
+}
+
+/// Ascending and disjoint ranges of a level's text, each with its new text.
+pub type Replacements = Vec<(Range<usize>, String)>;
+
+/// The levels of one world, as they were read.
+pub trait Format: Any + Send + Sync {
+    /// Reads one more level, and gives the [`Rendered::parts`] that it has. After an error the
+    /// format is of no use.
+    fn read_level(&mut self, source: Source<'_>) -> Result<Vec<(Seen, Bytes)>, ReadError>;
+
+    /// The world of all the levels read.
+    fn as_read(&self) -> &World;
+
+    /// The level that an object was read from, and its number there.
+    fn index_in_source(&self, object: ObjectId) -> Option<(LevelId, u32)>;
+
+    /// The meshes that a level stores, placed or not.
+    fn meshes(&self, level: LevelId) -> Vec<MeshId>;
+
+    /// `value` after a trip through the file.
+    fn stored(&self, level: LevelId, value: f64) -> f64;
+
+    /// Whether the files can hold `edit` of `world`. One of something that does not exist passes.
+    fn admits(&self, world: &World, edit: &Edit) -> Result<(), Refusal>;
+
+    /// Compares a world with the one that was read.
+    fn compare<'a>(&'a self, world: &'a World) -> Box<dyn Difference + 'a>;
+
+    /// The files, other than the levels' own, that were looked for, and what was read of each.
+    fn dependencies(&self) -> Vec<(&Seen, Option<&[u8]>)> {
+        Vec::new()
+    }
+
+    /// The files that the levels refer to, which no output may replace.
+    fn referred_files(&self) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    /// The extension that a copy of the level should have, if `name` promises something else.
+    fn right_extension(&self, level: LevelId, name: &Path) -> Option<&'static str>;
+
+    /// The level's text, if an editor can be given edits of it.
+    fn text(&self, _level: LevelId) -> Option<&str> {
+        None
+    }
+
+    /// Where each object is in [`Format::text`], by its number.
+    fn spans(&self, _level: LevelId) -> Vec<NodeSpan> {
+        Vec::new()
+    }
+}
+
+/// A world compared with what was read.
+pub trait Difference {
+    fn is_changed(&self, level: LevelId) -> bool;
+
+    /// The level's own file when it is saved under `name`.
+    fn file_for(&self, _level: LevelId, name: &Path) -> Result<PathBuf, WriteError> {
+        Ok(name.into())
+    }
+
+    /// The level as it would be saved under `name`, whose file is `output`.
+    fn rendered(
+        &self,
+        level: LevelId,
+        name: &Path,
+        output: &Output,
+    ) -> Result<Rendered, WriteError>;
+
+    /// The first levels, one for each name and output, as they would be shipped.
+    fn cooked(&self, names: &[PathBuf], outputs: &[Output]) -> Result<Vec<Rendered>, WriteError> {
+        let levels = (0..).map(LevelId).zip(names.iter().zip(outputs));
+        levels.map(|(level, (name, output))| self.rendered(level, name, output)).collect()
+    }
+
+    /// What turns [`Format::text`] into what saving to `output` would write, and the buffers that
+    /// this needs. `None` if the level has no text.
+    fn replacements(
+        &self,
+        _level: LevelId,
+        _output: &Output,
+    ) -> Result<Option<(Replacements, SideFiles)>, WriteError> {
+        Ok(None)
+    }
+}
