@@ -1,4 +1,4 @@
-//! Geometry for level tools: bounds, and a ground probe built for millions of short rays.
+//! Geometry for level tools: bounds, cameras, and a ground probe built for millions of short rays.
 //!
 //! Positions in the world are `f64`; kernels work in `f32` about a local origin, so results do not
 //! decay far from the world's origin.
@@ -25,6 +25,7 @@ extern crate alloc;
 mod aabb;
 mod bounds;
 mod box_index;
+pub mod camera;
 mod ground;
 mod mesh;
 mod order;
