@@ -43,9 +43,15 @@ impl<T: Pod + PartialEq> Column<T> {
     /// Hints that a slot is about to be read.
     #[inline(always)]
     pub(crate) fn prefetcher(&self) -> impl Fn(u32) + '_ {
-        let given: &[T] = &self.given;
+        let (given, edited): (&[T], &[_]) = (&self.given, &self.edited);
         #[inline(always)]
-        move |slot| given.get(slot as usize).into_iter().for_each(levelwright_geom::prefetch)
+        move |slot| {
+            let value = match edited.get(slot as usize / COLUMN_CHUNK) {
+                Some(Some(chunk)) => chunk.get(slot as usize % COLUMN_CHUNK),
+                _ => given.get(slot as usize),
+            };
+            value.into_iter().for_each(levelwright_geom::prefetch)
+        }
     }
 
     /// The slots, ascending, whose value differs in `other`. Shared chunks are not read.
@@ -76,17 +82,36 @@ impl<T: Pod + PartialEq> Column<T> {
         });
         Arc::make_mut(values)[slot as usize % COLUMN_CHUNK] = value;
     }
+
+    /// Whether the slot's value was never in the array that was given.
+    pub(crate) fn is_added(&self, slot: u32) -> bool {
+        slot as usize >= self.given.len()
+    }
+
+    /// Gives a slot the default value, and frees its chunk if that holds no other.
+    pub(crate) fn clear(&mut self, slot: u32) {
+        self.set(slot, self.default);
+        let chunk = slot as usize / COLUMN_CHUNK;
+        if self.is_added((chunk * COLUMN_CHUNK) as u32)
+            && let Some(Some(values)) = self.edited.get(chunk)
+            && values.iter().rev().all(|value| *value == self.default)
+        {
+            Arc::make_mut(&mut self.edited)[chunk] = None;
+        }
+    }
 }
 
 /// A growing list of rich values.
 #[derive(Clone, Debug)]
 pub(crate) struct Table<T> {
     chunks: Vec<Arc<Vec<T>>>,
+    /// Stands for every chunk that has only blanks.
+    blanks: Option<Arc<Vec<T>>>,
 }
 
 impl<T> Default for Table<T> {
     fn default() -> Self {
-        Self { chunks: Vec::new() }
+        Self { chunks: Vec::new(), blanks: None }
     }
 }
 
@@ -112,6 +137,29 @@ impl<T: Clone> Table<T> {
         }
         Arc::make_mut(&mut self.chunks[index / TABLE_CHUNK]).push(value);
         index as u32
+    }
+
+    /// Puts a `blank`, which `is_blank` passes, in place of a value that is of no more use.
+    pub fn blank(&mut self, index: u32, blank: T, is_blank: impl Fn(&T) -> bool) {
+        let Some(value) = self.get_mut(index) else { return };
+        *value = blank;
+        let chunk = &mut self.chunks[index as usize / TABLE_CHUNK];
+        if chunk.len() == TABLE_CHUNK && chunk.iter().rev().all(is_blank) {
+            *chunk = self.blanks.get_or_insert_with(|| chunk.clone()).clone();
+        }
+    }
+
+    /// The indices, ascending, at which `other` may differ by more than a blank.
+    pub fn unshared<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = u32> + 'a {
+        let address = |table: &Self, chunk: usize| {
+            let blanks = table.blanks.as_ref().map(Arc::as_ptr);
+            table.chunks.get(chunk).map(Arc::as_ptr).filter(|&own| Some(own) != blanks)
+        };
+        let end = self.len().max(other.len());
+        (0..end.div_ceil(TABLE_CHUNK))
+            .filter(move |&chunk| address(self, chunk) != address(other, chunk))
+            .flat_map(move |chunk| chunk * TABLE_CHUNK..end.min((chunk + 1) * TABLE_CHUNK))
+            .map(|index| index as u32)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &T> {

@@ -144,6 +144,9 @@ impl World {
                 let old = self.change_record(target, |record| replace(&mut record.id, name))?;
                 Edit::SetRecordId(id, old)
             }
+            Edit::SetPresent(..) if self.is_forgotten(target) => {
+                return Err(EditError::NoTarget(target));
+            }
             Edit::SetPresent(_, present) => {
                 let was = match target.slot {
                     Some(slot) => self.instances_mut(target)?.set_present(slot, present),

@@ -1,3 +1,5 @@
+use std::sync::{Arc, OnceLock};
+
 use glam::{DAffine3, DQuat, Mat3A, Quat, Vec3, Vec3A};
 
 use crate::{Column, Shared, Transform};
@@ -77,6 +79,10 @@ pub struct Instances {
     /// One bit per slot.
     removed: Column<u64>,
     removed_count: u32,
+    /// For each word of `removed`, how many bits are set before it.
+    removed_before: OnceLock<Arc<[u32]>>,
+    /// One bit per slot, for the removed ones whose transform has been freed.
+    forgotten: Column<u64>,
 }
 
 impl Instances {
@@ -94,6 +100,8 @@ impl Instances {
             scales: Column::new(scales, Instance::IDENTITY.scale),
             removed: Column::new(None, 0),
             removed_count: 0,
+            removed_before: OnceLock::new(),
+            forgotten: Column::new(None, 0),
         }
     }
 
@@ -103,6 +111,7 @@ impl Instances {
         let all = vec![u64::MAX; self.slots.div_ceil(64) as usize].into();
         let mut kept =
             Self { removed: Column::new(Some(&all), 0), removed_count: self.slots, ..self.clone() };
+        kept.removed_before.take();
         slots.into_iter().filter(|&slot| slot < self.slots).for_each(|slot| {
             kept.set_present(slot, true);
         });
@@ -138,7 +147,11 @@ impl Instances {
         }
         let (word, removed) = (slot / 64, self.removed.reader());
         let in_word = (removed(word) & ((1 << (slot % 64)) - 1)).count_ones();
-        slot - in_word - (0..word).map(|word| removed(word).count_ones()).sum::<u32>()
+        let before = self.removed_before.get_or_init(|| {
+            let counts = (0..self.slots.div_ceil(64)).map(|word| removed(word).count_ones());
+            counts.scan(0, |sum, count| Some(std::mem::replace(sum, *sum + count))).collect()
+        });
+        slot - in_word - before.get(word as usize).unwrap_or(&self.removed_count)
     }
 
     /// The transform in `slot`.
@@ -202,6 +215,7 @@ impl Instances {
     pub(crate) fn push(&mut self, instance: Instance) -> u32 {
         let slot = self.slots;
         self.slots += 1;
+        self.removed_before.take();
         self.removed.set(slot / 64, self.removed.get(slot / 64) & !(1 << (slot % 64)));
         self.set(slot, instance);
         slot
@@ -220,7 +234,8 @@ impl Instances {
             .chain(common..self.slots.max(other.slots))
     }
 
-    pub(crate) fn set(&mut self, slot: u32, instance: Instance) {
+    /// Replaces the transform in a slot. A world's own arrays change only by an edit.
+    pub fn set(&mut self, slot: u32, instance: Instance) {
         self.translations.set(slot, instance.translation);
         self.rotations.set(slot, instance.rotation);
         self.scales.set(slot, instance.scale);
@@ -232,8 +247,25 @@ impl Instances {
         if was != present {
             self.removed.set(slot / 64, self.removed.get(slot / 64) ^ (1 << (slot % 64)));
             self.removed_count = self.removed_count + u32::from(was) - u32::from(present);
+            self.removed_before.take();
         }
         was
+    }
+
+    pub(crate) fn is_forgotten(&self, slot: u32) -> bool {
+        self.forgotten.get(slot / 64) >> (slot % 64) & 1 == 1
+    }
+
+    /// Only added instances can be freed one by one.
+    pub(crate) fn can_forget(&self, slot: u32) -> bool {
+        slot < self.slots && !self.is_present(slot) && self.translations.is_added(slot)
+    }
+
+    pub(crate) fn forget(&mut self, slot: u32) {
+        self.forgotten.set(slot / 64, self.forgotten.get(slot / 64) | 1 << (slot % 64));
+        self.translations.clear(slot);
+        self.rotations.clear(slot);
+        self.scales.clear(slot);
     }
 }
 

@@ -170,6 +170,16 @@ impl World {
         self.nodes.get(id.0).map(|node| &node.object)
     }
 
+    /// The objects and the meshes that may differ in `other`. Between a world and a snapshot of it,
+    /// these are few.
+    pub fn unshared<'a>(
+        &'a self,
+        other: &'a Self,
+    ) -> (impl Iterator<Item = ObjectId> + 'a, impl Iterator<Item = MeshId> + 'a) {
+        let objects = self.nodes.unshared(&other.nodes).map(ObjectId);
+        (objects, self.meshes.unshared(&other.meshes).map(MeshId))
+    }
+
     /// Whether neither the object nor any ancestor has been removed.
     pub fn is_present(&self, id: ObjectId) -> bool {
         self.object(id).is_some() && self.lineage(id).all(|(id, _)| !self.is_removed(id))

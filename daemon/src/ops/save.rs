@@ -33,6 +33,14 @@ pub struct Saved {
 }
 
 impl Session {
+    /// A copy with just what saving and cooking need, which edits of this one need not wait for.
+    pub fn for_writing(&self) -> Self {
+        let mut copy = self.afresh();
+        copy.revision = self.revision;
+        copy.trial = self.trial.as_ref().map(|(forked_at, _)| (*forked_at, Default::default()));
+        copy
+    }
+
     /// Writes the world's changes into its files, or into copies of them.
     pub fn save(&self, params: &SaveParams, access: &Access) -> Result<Saved, Error> {
         if self.trial.is_some() {

@@ -179,7 +179,7 @@ impl Session {
 
     /// A copy for reading, which edits of this one need not wait for.
     pub fn snapshot(&self) -> Self {
-        let mut snapshot = self.clone();
+        let mut snapshot = Self { history: History::default(), ..self.clone() };
         snapshot
             .live
             .iter_mut()

@@ -1,10 +1,11 @@
 //! Changes that are made whole or not at all, and the undo steps that they become.
 
-use std::sync::Arc;
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
+    sync::Arc,
+};
 
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-
-use levelwright_world::{Edit, History, LevelId, Place, Target};
+use levelwright_world::{Edit, History, LevelId, MeshId, ObjectId, Place, Target};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -85,6 +86,11 @@ impl Session {
         preview
     }
 
+    /// Lets edits reach the levels that so far only lent their ground.
+    pub fn name_all_levels(&mut self) {
+        self.named_levels = self.world.levels().len() as u32;
+    }
+
     /// Makes all that was done in a preview of this world one step of its own.
     pub fn keep(&mut self, preview: &Self, progress: &dyn Progress) -> Result<EditReport, Error> {
         let is_ours = Arc::ptr_eq(&self.files, &preview.files);
@@ -118,6 +124,7 @@ impl Session {
         let edits = describe_edits(&self.world, &journal.0);
         let back = self.conclude(journal);
         note(&mut self.history, back);
+        self.sweep();
         Ok(EditReport { revision: self.revision, ids: Vec::new(), edits })
     }
 
@@ -138,6 +145,7 @@ impl Session {
     ) -> Result<(Journal, T), Error> {
         self.reclaim_index();
         let mut journal = Journal::default();
+        let (first_object, first_mesh) = (self.world.next_object_id(), self.world.mesh_count());
         let whole = || {
             job(self, &mut journal).and_then(|outcome| self.catch_up(progress).map(|()| outcome))
         };
@@ -146,13 +154,31 @@ impl Session {
             _ = self.roll_back(&mut journal, 0);
             resume_unwind(panic)
         });
-        match outcome {
-            Ok(outcome) => Ok((journal, outcome)),
-            Err(error) => {
-                self.roll_back(&mut journal, 0)?;
-                Err(error)
+        if outcome.is_err() {
+            self.roll_back(&mut journal, 0)?;
+            for object in (first_object.0..self.world.next_object_id().0).map(ObjectId) {
+                self.world.forget_object(object, |_| false);
             }
+            for mesh in (first_mesh as u32..self.world.mesh_count() as u32).map(MeshId) {
+                self.world.forget_mesh(mesh);
+                self.library.forget(mesh);
+            }
+            self.sweep();
         }
+        outcome.map(|outcome| (journal, outcome))
+    }
+
+    /// Frees what was added and removed again, once no undo or redo can bring it back.
+    fn sweep(&mut self) {
+        let (files, is_preview) = (&self.files, self.trial.is_some());
+        let has_neighbours = self.world.levels().len() > 1;
+        // Keeping a preview makes all that it did one step. And a save of several files may have to
+        // write an instance to its old file once more, until it is safe in its new one.
+        self.history.sweep(&mut self.world, |Target { object, slot }| match slot {
+            _ if is_preview => true,
+            None => files.index_in_source(object).is_some(),
+            Some(_) => has_neighbours,
+        });
     }
 
     /// Makes the edits one undo step.
@@ -161,6 +187,7 @@ impl Session {
             let back = self.conclude(journal);
             self.history.record(back);
         }
+        self.sweep();
     }
 
     /// Counts the edits as a change, and returns the step that undoes them.
@@ -190,10 +217,9 @@ impl Session {
 
     /// Undoes all but the first `keep` edits.
     pub(super) fn roll_back(&mut self, journal: &mut Journal, keep: usize) -> Result<(), Error> {
-        Journal(journal.0.split_off(keep))
-            .into_step_back()
-            .into_iter()
-            .try_for_each(|inverse| self.apply(inverse).map(drop))
+        let back = Journal(journal.0.split_off(keep)).into_step_back();
+        self.history.rolled_back(&back);
+        back.into_iter().try_for_each(|inverse| self.apply(inverse).map(drop))
     }
 
     fn objection(&self, edit: &Edit) -> Option<Objection> {

@@ -6,6 +6,7 @@ use levelwright::ops::{
     StepParams,
 };
 use levelwright_bench::shapes::Shape;
+use levelwright_world::{History, MeshId, ObjectId, Target};
 use serde_json::{Value, from_value, json};
 
 use crate::fixture::{Folder, NOTHING, brief, open};
@@ -127,8 +128,8 @@ fn a_cancelled_edit_changes_nothing() {
         }
     }
     let mut session = meadow();
-    // Reparenting is followed by a full check, which asks whether to go on.
-    let params = from_value(json!({"edits": [{"op": "reparent", "id": "1", "parent": "0", "transform": {"translation": [0, 5, 0]}}]})).unwrap();
+    // Ground that moves so far is followed by a full check, which asks whether to go on.
+    let params = from_value(json!({"edits": raise_floor(5000.0)})).unwrap();
     assert!(matches!(session.edit(&params, &Access::default(), &Stop), Err(Error::Cancelled(_))));
     assert_eq!((session.revision(), findings(&mut session)), (1, vec!["floating Pines[2]".into()]));
 }
@@ -337,4 +338,81 @@ fn a_dry_run_on_a_snapshot_plans_what_the_world_would() {
     assert_eq!(plan(&mut at_once), expected);
     edit(&mut session, json!([{"op": "remove", "id": "1:3"}]));
     assert_eq!(plan(&mut overtaken), expected);
+}
+
+#[test]
+fn what_history_cannot_bring_back_is_freed_and_its_id_stays_taken() {
+    let mut session = meadow();
+    let places = json!({"translations": Data::of(&[Vec3::ONE])});
+    let added = json!([
+        {"op": "add", "name": "Camp"},
+        {"op": "add", "name": "Tree", "parent": "$0", "mesh": "1", "instances": places},
+        {"op": "addInstances", "id": "1", "instances": places},
+    ]);
+    assert_eq!(json!(edit(&mut session, added.clone()).ids), json!(["2", "3", "1:3"]));
+    edit(&mut session, json!([{"op": "remove", "id": "2"}, {"op": "remove", "id": "1:3"}]));
+    let targets = [(2, None), (3, None), (1, Some(3))];
+    let forgotten = |session: &Session| {
+        targets
+            .map(|(id, slot)| session.world().is_forgotten(Target { object: ObjectId(id), slot }))
+    };
+    let idle = json!([{"op": "move", "id": "1:1", "transform": {"translation": [5, 0, 0]}}]);
+    (1..History::MOST_STEPS).for_each(|_| _ = edit(&mut session, idle.clone()));
+    assert_eq!(forgotten(&session), [false; 3]);
+    let mut preview = session.fork();
+    edit(&mut preview, json!([{"op": "restore", "id": "2"}, {"op": "restore", "id": "1:3"}]));
+    assert_eq!(heights(&mut preview, &["1:3", "3:0"]), [1.0; 2]);
+
+    edit(&mut session, idle);
+    assert_eq!(forgotten(&session), [true; 3]);
+    assert!(session.world().object(ObjectId(3)).unwrap().instances.is_none());
+    for id in ["2", "3", "1:3"] {
+        let error = try_edit(&mut session, json!([{"op": "restore", "id": id}])).unwrap_err();
+        assert!(error.to_string().contains("no longer reaches"), "{error}");
+    }
+    assert_eq!(json!(edit(&mut session, added).ids), json!(["4", "5", "1:4"]));
+    let folder = Folder::new();
+    let params = SaveParams { paths: vec![folder.path("level.glb")] };
+    session.save(&params, &Access::default()).unwrap();
+    assert_eq!(folder.places_in("level.glb", "Tree").len(), 1);
+    assert_eq!(folder.places_in("level.glb", "Pines").len(), 4);
+    while session.undo(&StepParams::default(), &Silent).is_ok() {}
+    assert_eq!(findings(&mut session), ["floating Pines[2]"]);
+}
+
+#[test]
+fn a_failed_transaction_and_a_dropped_redo_leave_only_ids() {
+    let mut session = meadow();
+    let added = [add_mesh(&Shape::pine(3.0)), json!({"op": "add", "name": "Fir", "mesh": "$0"})];
+    try_edit(&mut session, json!([added[0], added[1], {"op": "remove", "id": "9"}])).unwrap_err();
+    assert!(session.world().mesh(MeshId(2)).unwrap().geometry.is_err());
+    assert!(session.world().is_forgotten(ObjectId(2).into()));
+    assert!(try_edit(&mut session, json!([{"op": "add", "mesh": "2"}])).is_err());
+
+    assert_eq!(json!(edit(&mut session, json!(added)).ids), json!(["3", "3"]));
+    session.undo(&StepParams::default(), &Silent).unwrap();
+    assert!(!session.world().is_forgotten(ObjectId(3).into()));
+    edit(&mut session, raise_floor(0.01));
+    assert!(session.world().is_forgotten(ObjectId(3).into()));
+}
+
+#[test]
+fn an_instance_that_is_added_to_a_large_array_is_judged_alone() {
+    struct NoFullCheck;
+    impl Progress for NoFullCheck {
+        fn begin(&self, stage: &'static str, _: u64) {
+            panic!("{stage} everything");
+        }
+    }
+    let mut session = meadow();
+    let places =
+        (0..160 * 160).map(|n| Vec3::new((n % 160) as f32, 0.0, (n / 160 + 9) as f32) / 4.0);
+    let add = |places: &[Vec3]| json!([{"op": "addInstances", "id": "1", "instances": {"translations": Data::of(places)}}]);
+    edit(&mut session, add(&places.collect::<Vec<_>>()));
+    let reparent = json!([{"op": "add"}, {"op": "reparent", "id": "2", "parent": "0"}]);
+    for edits in [add(&[Vec3::Y]), reparent] {
+        let params = from_value(json!({"edits": edits})).unwrap();
+        session.edit(&params, &Access::default(), &NoFullCheck).unwrap();
+    }
+    assert_eq!(findings(&mut session), ["floating Pines[2]", "floating Pines[25603]"]);
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
-use glam::Vec3;
+use glam::{Quat, Vec3};
 use levelwright::ops::{
     Access, CheckParams, Data, Error, FixParams, Report, SaveParams, Session, Silent, StepParams,
 };
@@ -80,7 +80,7 @@ fn random_edit(session: &Session, random: &mut Rng) -> Value {
         |at: Vec3| at + Vec3::new(random.f32() - 0.5, 4.0 * random.f32() - 2.0, random.f32() - 0.5);
     let (near, near_other) = (nudged(own.translation.as_vec3()), nudged(spot));
     let mesh = object.mesh.map(|mesh| mesh.0.to_string());
-    match random.u8(..14) {
+    match random.u8(..19) {
         0..3 => json!({"op": "move", "id": id, "transform": {"translation": near.to_array()}}),
         3 => {
             json!({"op": "move", "id": id, "transform": {"translation": near_other.to_array(), "rotation": [0.3, 0.0, 0.1, 0.9]}})
@@ -110,6 +110,31 @@ fn random_edit(session: &Session, random: &mut Rng) -> Value {
         {
             json!({"op": "reparent", "id": target.object.0.to_string(), "parent": other.object.0.to_string()})
         }
+        12 => {
+            let turned = Quat::from_rotation_y(random.f32() * 6.0)
+                * own.to_scale_rotation_translation().1.as_quat();
+            json!({"op": "move", "id": id, "transform": {"rotation": turned.to_array()}})
+        }
+        13 => {
+            let scale =
+                random.choice([[1.1; 3], [9.0, 1.0, 9.0], [1.0, 0.05, 1.0], [1.0, -1.0, 1.0]]);
+            json!({"op": "move", "id": id, "transform": {"scale": scale}})
+        }
+        14 | 15 => {
+            let parent =
+                random.choice([object.parent(), world.object(other.object).unwrap().parent()]);
+            let parent = parent.flatten().map(|parent| parent.0.to_string());
+            let transform = json!({"translation": near.to_array()});
+            match random.bool() {
+                true => {
+                    json!({"op": "reparent", "id": target.object.0.to_string(), "parent": parent})
+                }
+                false => {
+                    json!({"op": "add", "name": format!("{}.001", object.name), "mesh": mesh, "parent": parent, "transform": transform})
+                }
+            }
+        }
+        16 if objects.len() > 9 => json!({"op": "remove", "id": id}),
         _ => {
             let mesh =
                 object.mesh.filter(|_| random.u8(..6) == 0).unwrap_or(levelwright_world::MeshId(0));
@@ -198,11 +223,17 @@ fn incremental_findings_equal_a_full_check_on_real_levels() {
 }
 
 proptest! {
-    #![proptest_config(seeded(64))]
+    #![proptest_config(seeded(96))]
 
     #[test]
     fn incremental_findings_equal_a_full_check(kind in kinds(), seed: u64, as_nodes: bool, by_pivot: bool) {
-        let level = Level { gltf: Workload::new(kind, 200, 0.2, seed).level(as_nodes), double_sided: true };
+        let mut level = Level { gltf: Workload::new(kind, 200, 0.2, seed).level(as_nodes), double_sided: true };
+        if as_nodes && seed.is_multiple_of(2) {
+            // One group says nothing of its plants, one is a wood, and one could be a single tree.
+            for (name, first, step) in [("Cell", 1, 4), ("Trees", 2, 2), ("Tree", 3, 32)] {
+                level.group(name, &Vec::from_iter((first..200).step_by(step)));
+            }
+        }
         let folder = Folder::with(&level).configured(if by_pivot { "anchor = 'pivot'\noverhang = true" } else { "" });
         stays_equal_to_a_full_check(open(&folder.path("level.glb")), seed)?;
     }

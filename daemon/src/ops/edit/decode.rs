@@ -75,7 +75,12 @@ impl Decoder<'_> {
                 ));
             }
             EditOp::Remove { id } => Edit::SetPresent(self.present(id)?.0, false),
-            EditOp::Restore { id } => Edit::SetPresent(self.resolve(id)?.parse::<Id>()?.0, true),
+            EditOp::Restore { id } => match self.resolve(id)?.parse()? {
+                Id(target) if self.world.is_forgotten(target) => {
+                    return invalid(format!("{id} is gone: the history no longer reaches it"));
+                }
+                Id(target) => Edit::SetPresent(target, true),
+            },
             EditOp::Move { id, transform } => self.movement(id, transform)?,
             EditOp::Reparent { id, parent, level, transform } => {
                 let (id, object) = self.object(id)?;

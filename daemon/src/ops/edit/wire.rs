@@ -42,7 +42,8 @@ pub enum EditOp {
         /// The object or instance.
         id: String,
     },
-    /// Brings back what was removed, under its old id.
+    /// Brings back what was removed, under its old id. What was added since the world was opened
+    /// can be brought back only while an undo or a redo could do so.
     Restore {
         /// The object or instance.
         id: String,

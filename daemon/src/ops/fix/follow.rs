@@ -10,6 +10,8 @@ use crate::ops::{Error, Progress, Session, live::LiveStage, transaction::Journal
 
 /// A plant that has to move less than this, in metres, keeps its bytes.
 const LEAST_MOVE_M: f64 = 1e-4;
+/// How many plants a thread takes at a time.
+const SHARE: usize = 128;
 
 /// A plant, and how it stood before a sculpt.
 pub struct Follower {
@@ -37,8 +39,8 @@ impl Session {
             let plants = live.plants_near(&land.around(sculpt.mesh, &vertices, flora));
             let rocks = plants
                 .iter()
-                .filter_map(|&plant| flora.plant(plant))
-                .filter(|plant| plant.owner.is_some());
+                .filter(|&&plant| flora.variety_of(plant).treatment.is_ground)
+                .filter_map(|&plant| flora.plant(plant));
             let mut on_rocks =
                 live.plants_near(&rocks.map(|rock| rock.bounds()).collect::<Vec<Bounds>>());
             on_rocks.retain(|plant| plants.binary_search(plant).is_err());
@@ -59,6 +61,7 @@ impl Session {
             followers.into_iter().partition(|follower| follower.is_rock);
         for followers in [rocks, plants].into_iter().filter(|followers| !followers.is_empty()) {
             self.catch_up_ground(progress)?;
+            journal.0.reserve(followers.len());
             for edits in self.following(&followers) {
                 let start = journal.len();
                 for edit in edits {
@@ -72,7 +75,10 @@ impl Session {
         Ok(())
     }
 
-    fn following(&self, followers: &[Follower]) -> Vec<impl Iterator<Item = Edit> + use<>> {
+    fn following(
+        &self,
+        followers: &[Follower],
+    ) -> impl Iterator<Item = impl Iterator<Item = Edit> + use<>> + use<> {
         let (params, mut all) = (FixParams::default(), Vec::new());
         for (index, live) in self.live.iter().flat_map(|live| &live.stages).enumerate() {
             let (stage, site) = (&*live.stage, live.stage.site());
@@ -97,16 +103,16 @@ impl Session {
                         .into_iter(),
                 )
             };
-            let parts = parallel::map_ranges(followers.len(), 512, |part| {
+            let parts = parallel::map_ranges(followers.len(), SHARE, |part| {
                 let mut judge = Judge::new(&site);
                 followers[part]
                     .iter()
                     .filter_map(|follower| plan(&mut judge, follower))
                     .collect::<Vec<_>>()
             });
-            all.extend(parts.into_iter().flatten());
+            all.extend(parts);
         }
-        all
+        all.into_iter().flatten()
     }
 }
 
@@ -116,21 +122,22 @@ fn footholds(
     plants: &[u32],
 ) -> impl Iterator<Item = Follower> + use<> {
     let (stage, site) = (&*live.stage, live.stage.site());
-    let parts = parallel::map_ranges(plants.len(), 512, |part| {
-        let mut judge = Judge::new(&site);
-        let follower = |&number: &u32| {
-            let plant = stage.flora.plant(number)?;
-            let footing = judge.foothold(&plant)?;
-            Some(Follower {
-                target: stage.flora.stand_of(number).target(number),
-                stage: index,
-                transform: plant.transform(),
-                ground: stage.land.piece_of(footing.placement).object,
-                gap: footing.gap?,
-                is_rock: plant.owner.is_some(),
-            })
-        };
-        plants[part].iter().filter_map(follower).collect::<Vec<_>>()
+    let parts = parallel::map_ranges(plants.len(), SHARE, |part| {
+        let (mut judge, numbers) = (Judge::new(&site), &plants[part]);
+        let mut followers = Vec::with_capacity(numbers.len());
+        stage.flora.visit(numbers, |at, plant| {
+            followers.extend(judge.foothold(plant).and_then(|footing| {
+                Some(Follower {
+                    target: stage.flora.stand_of(numbers[at]).target(numbers[at]),
+                    stage: index,
+                    transform: plant.transform(),
+                    ground: stage.land.piece_of(footing.placement).object,
+                    gap: footing.gap?,
+                    is_rock: plant.owner.is_some(),
+                })
+            }));
+        });
+        followers
     });
     parts.into_iter().flatten()
 }

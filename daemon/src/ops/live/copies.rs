@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use levelwright_foliage::{Copy, Plant, Plants, SAME_PLACE_M, duplicates};
-use levelwright_geom::Bounds;
+use levelwright_geom::{Bounds, parallel};
 use levelwright_world::World;
 
 use super::{
@@ -42,30 +42,35 @@ impl LiveStage {
         places.dedup();
         let regions: Vec<Bounds> =
             places.iter().map(|&place| Bounds::at(place).grown(2.0 * reach)).collect();
-        let (mut outer, mut inner) = (Vec::new(), Vec::new());
-        index.near(&regions, |region, ticket| {
-            let found = self
-                .number_of_ticket(&index, ticket)
-                .and_then(|number| Some((number, flora.plant(number)?.position())));
-            if let Some((number, position)) =
-                found.filter(|(_, position)| regions[region].contains(*position))
-            {
-                outer.push(number);
-                inner.extend(position.abs_diff_eq(places[region], reach).then_some(number));
-            }
+        let found = parallel::map_ranges(regions.len(), 256, |part| {
+            let mut found = Vec::new();
+            index.near(&regions[part.clone()], |region, ticket| {
+                let (region, number) = (part.start + region, self.number_of_ticket(&index, ticket));
+                let position = number.and_then(|number| Some(flora.plant(number)?.position()));
+                if let Some((number, position)) = number.zip(position)
+                    && regions[region].contains(position)
+                {
+                    found.push((
+                        region,
+                        number,
+                        ticket,
+                        position.abs_diff_eq(places[region], reach),
+                    ));
+                }
+            });
+            sorted(found)
         });
-        let outer = sorted(outer);
-        let mut originals: BTreeMap<u32, Option<u32>> = difference
-            .gone
-            .iter()
-            .copied()
-            .chain(inner.into_iter().map(ticket_of))
-            .map(|ticket| (ticket, None))
-            .collect();
+        let found = found.concat();
+        let crowds = found.chunk_by(|a, b| a.0 == b.0).filter(|crowd| crowd.len() > 1);
+        let mut outer = sorted(crowds.flatten().map(|&(_, number, ..)| number).collect());
+        stage.sort_by_hierarchy(world, &mut outer);
+        let inner = found.iter().filter_map(|&(.., ticket, is_inner)| is_inner.then_some(ticket));
+        let mut originals: BTreeMap<u32, Option<u32>> =
+            difference.gone.iter().copied().chain(inner).map(|ticket| (ticket, None)).collect();
         for Copy { original, plant } in duplicates(&Few { flora, numbers: &outer }, stage.metre) {
             originals
-                .entry(ticket_of(outer[plant as usize]))
-                .and_modify(|entry| *entry = Some(ticket_of(outer[original as usize])));
+                .entry(ticket_of(outer[plant as usize])?)
+                .and_modify(|entry| *entry = ticket_of(outer[original as usize]));
         }
 
         let (mut recopied, mut restacked) = (Vec::new(), Vec::new());
@@ -90,16 +95,14 @@ impl LiveStage {
         }
         let mut writer = Writer::new(world, &stage);
         for ticket in sorted(restacked) {
-            let count = self.stacks.get(&ticket).copied();
-            if count == Some(0) {
+            let Some(&count) = self.stacks.get(&ticket) else { continue };
+            if count == 0 {
                 Arc::make_mut(&mut self.stacks).remove(&ticket);
             }
-            // A stand that has outgrown its tickets has new ones, which speak for it.
-            if let Some(number) =
-                self.number_of_ticket(&index, ticket).filter(|&number| ticket_of(number) == ticket)
-            {
-                let stack =
-                    count.filter(|&count| count > 0).map(|count| writer.stack(number, count));
+            // Its holder may by now be part of a plant with another ticket, which speaks for it.
+            let is_its_own = |&number: &u32| ticket_of(number) == Some(ticket);
+            if let Some(number) = self.number_of_ticket(&index, ticket).filter(is_its_own) {
+                let stack = (count > 0).then(|| writer.stack(number, count));
                 board.replace(
                     flora.stand_of(number).target(number),
                     |rule| rule == Rule::Duplicate,

@@ -2,11 +2,12 @@
 //!
 //! After an edit the world is surveyed again, which costs little per object and nothing per
 //! instance. Comparing the two surveys tells which plants to judge again, whatever the edit was.
-//! Plain moves and sculpts, which come many times a second, patch the old survey instead.
+//! Sculpts and edits of single plants, which come many times a second, patch the old survey instead.
 
 mod board;
 mod copies;
 mod index;
+mod patch;
 mod scene;
 
 use std::{
@@ -15,7 +16,7 @@ use std::{
 };
 
 pub use board::{Board, FindingChanges, FindingKey};
-use levelwright_world::{Edit, MeshId, Target, World};
+use levelwright_world::{Edit, MeshId, ObjectId, Place, Target, World};
 pub use scene::LiveStage;
 
 use super::{
@@ -27,6 +28,8 @@ use super::{
 
 /// For more moves than this, a new survey is as quick.
 const MOST_PATCHES: usize = 10_000;
+/// The same for other changes of single nodes.
+const MOST_REPLANTINGS: usize = 256;
 
 /// What has happened to a world since its findings were last brought up to date.
 #[derive(Clone, Debug, Default)]
@@ -34,30 +37,43 @@ pub struct Pending {
     pub is_edited: bool,
     /// Plants are about to follow the ground, so judging them on it can wait.
     pub defers: bool,
-    /// Paths and the order of objects may have changed.
-    is_reshuffled: bool,
-    /// Something was done other than moving and sculpting.
+    /// Something was done that only a new survey can take in.
     is_restructured: bool,
     moved: BTreeSet<Target>,
+    /// The objects that were changed in other ways, each with whether it was removed before.
+    replanted: BTreeMap<ObjectId, bool>,
+    /// Each with where it hung before.
+    reparented: BTreeMap<ObjectId, Place>,
     sculpted: BTreeMap<MeshId, Vec<u32>>,
 }
 
 impl Pending {
-    pub fn note(&mut self, edit: &Edit) {
+    /// Notes an edit by its inverse.
+    pub fn note(&mut self, inverse: &Edit) {
         self.is_edited = true;
-        self.is_restructured |= self.moved.len() >= MOST_PATCHES;
-        match edit {
-            Edit::SetTransform(..) | Edit::SetInstance(..) if self.is_restructured => {}
-            Edit::SetTransform(object, _) => _ = self.moved.insert((*object).into()),
-            Edit::SetInstance(object, slot, _) => {
-                _ = self.moved.insert(Target { object: *object, slot: Some(*slot) })
-            }
-            Edit::Reparent(..) => (self.is_reshuffled, self.is_restructured) = (true, true),
+        self.is_restructured |=
+            self.moved.len() >= MOST_PATCHES || self.replanted.len() >= MOST_REPLANTINGS;
+        match inverse {
             Edit::Sculpt(sculpt) => self
                 .sculpted
                 .entry(sculpt.mesh)
                 .or_default()
                 .extend(sculpt.vertices.iter().map(|(vertex, _)| vertex)),
+            Edit::Reparent(object, place, _) => {
+                self.reparented.entry(*object).or_insert_with(|| place.clone());
+                self.replanted.entry(*object).or_insert(false);
+            }
+            _ if self.is_restructured => {}
+            Edit::SetTransform(object, _) => _ = self.moved.insert((*object).into()),
+            Edit::SetInstance(object, slot, _) => {
+                _ = self.moved.insert(Target { object: *object, slot: Some(*slot) })
+            }
+            Edit::SetPresent(Target { object, slot: None }, was_present) => {
+                self.replanted.entry(*object).or_insert(!was_present);
+            }
+            Edit::SetSeat(Target { object, slot: None }, _) | Edit::SetProperties(object, ..) => {
+                self.replanted.entry(*object).or_insert(false);
+            }
             _ => self.is_restructured = true,
         }
     }
@@ -92,9 +108,9 @@ impl Live {
         let mut olds = std::mem::take(&mut self.stages);
         if let [only] = olds.as_mut_slice()
             && !pending.is_restructured
-            && let Some(moves) = only.prepare_patch(world, pending)
+            && let Some(patch) = only.prepare_patch(world, pending, settings)
         {
-            match only.patch(&moves, world, pending, library, &mut self.board) {
+            match only.patch(patch, world, pending, library, &mut self.board) {
                 Some(()) => {
                     self.stages = olds;
                     return Ok(());
@@ -104,8 +120,8 @@ impl Live {
         }
         let mut stages = Stage::survey(world, settings, library)?;
         let are_comparable = olds.len() == stages.len()
-            && olds.iter().zip(&stages).all(|(old, new)| old.is_comparable(new));
-        if are_comparable && !pending.is_reshuffled {
+            && olds.iter().zip(&stages).all(|(old, new)| old.is_comparable(new, pending));
+        if are_comparable {
             let updated = olds
                 .into_iter()
                 .zip(stages)

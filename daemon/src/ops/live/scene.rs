@@ -6,7 +6,7 @@ use std::{
 };
 
 use glam::DVec3;
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use levelwright_foliage::{Plants, check_some};
 use levelwright_geom::Bounds;
 use levelwright_world::{ObjectId, Target, World};
@@ -29,7 +29,7 @@ pub struct LiveStage {
     /// In a snapshot, the index for as long as its world leaves it unchanged.
     borrowed: Weak<PlantIndex>,
     /// Each stand's index, by its first mover and by the object that findings name.
-    stands: Arc<HashMap<ObjectId, usize>>,
+    pub(super) stands: Arc<HashMap<ObjectId, usize>>,
     /// By ticket, the original of each copy.
     pub(super) originals: Arc<BTreeMap<u32, u32>>,
     /// By ticket, how many copies each original has.
@@ -45,8 +45,8 @@ pub(super) struct Difference {
     /// The tickets, as they were, of plants that have changed or gone.
     pub(super) gone: Vec<u32>,
     /// The numbers of plants that have changed or come.
-    changed: Vec<u32>,
-    /// Where either kind were or are.
+    pub(super) changed: Vec<u32>,
+    /// Where plants have left a stack of copies, or may have joined one.
     pub(super) places: Vec<DVec3>,
 }
 
@@ -86,9 +86,10 @@ impl LiveStage {
     }
 
     /// Whether [`LiveStage::update`] can lead to `new`.
-    pub fn is_comparable(&self, new: &Stage) -> bool {
+    pub fn is_comparable(&self, new: &Stage, pending: &Pending) -> bool {
         let old = &self.stage;
         self.index.is_some()
+            && (new.unread.is_empty() || pending.reparented.is_empty())
             && (&old.sub_levels, &old.unread, &old.land.unread)
                 == (&new.sub_levels, &new.unread, &new.land.unread)
     }
@@ -134,7 +135,13 @@ impl LiveStage {
             regions.extend(old.land.sculpt(world, mesh, vertices, &old.flora, library));
         }
 
-        let difference = self.compare(&old.flora, &old_stands, board)?;
+        // These have new paths, and new places in the order that settles ties.
+        let rehung: HashSet<_> =
+            pending.reparented.keys().flat_map(|&top| world.subtree(top)).collect();
+        let pieces = self.stage.land.pieces.iter().filter(|piece| rehung.contains(&piece.object));
+        regions.extend(pieces.map(|piece| world.bounds_of(piece.object.into())));
+
+        let difference = self.compare(&old.flora, &old_stands, &rehung, board)?;
         let recopied = self.follow_plants(&difference, world, board)?;
         let Stage { flora, land, .. } = Arc::make_mut(&mut self.stage);
         regions.extend(land.inherit(old.land, world, flora, &recopied, library));
@@ -142,70 +149,35 @@ impl LiveStage {
         Some(self)
     }
 
-    /// The numbers of the plants that `pending` moved, if [`LiveStage::patch`] can take it in.
-    pub fn prepare_patch(&mut self, world: &World, pending: &Pending) -> Option<Vec<u32>> {
-        self.index.as_ref()?;
-        let moves: Vec<_> = pending
-            .moved
-            .iter()
-            .map(|&target| Some((target, self.number_of(target)?)))
-            .collect::<Option<_>>()?;
-        Arc::make_mut(&mut self.stage)
-            .make_way(world, &moves, pending.sculpted())
-            .then(|| moves.iter().map(|(_, number)| *number).collect())
-    }
-
-    /// As [`LiveStage::update`], without a new survey.
-    pub fn patch(
-        &mut self,
-        moved: &[u32],
-        world: &World,
-        pending: &Pending,
-        library: &mut Library,
-        board: &mut Board,
-    ) -> Option<()> {
-        let (stage, index) = (Arc::make_mut(&mut self.stage), self.index.as_ref()?);
-        let mut regions = Vec::new();
-        for (&mesh, vertices) in &pending.sculpted {
-            regions.extend(stage.land.sculpt(world, mesh, vertices, &stage.flora, library));
+    /// Notes that these plants of `flora` are about to change or go.
+    pub(super) fn note_gone(
+        &self,
+        flora: &Flora,
+        numbers: impl Iterator<Item = u32>,
+        difference: &mut Difference,
+    ) {
+        for number in numbers {
+            let ticket =
+                self.index.as_ref().and_then(|it| it.ticket(flora.stand_of(number), number));
+            let Some(ticket) = ticket else { continue };
+            difference.gone.push(ticket);
+            if self.originals.contains_key(&ticket) || self.stacks.contains_key(&ticket) {
+                difference.places.extend(flora.plant(number).map(|plant| plant.position()));
+            }
         }
-        let places = |flora: &Flora| {
-            moved
-                .iter()
-                .filter_map(|&number| Some(flora.plant(number)?.position()))
-                .collect::<Vec<_>>()
-        };
-        let before = places(&stage.flora);
-        regions.extend(stage.move_plants(world, moved));
-        let gone = moved
-            .iter()
-            .map(|&number| index.ticket(stage.flora.stand_of(number), number))
-            .collect();
-        let difference = Difference {
-            gone,
-            changed: sorted(moved.to_vec()),
-            places: [before, places(&stage.flora)].concat(),
-        };
-
-        let recopied = self.follow_plants(&difference, world, board)?;
-        let Stage { flora, land, .. } = Arc::make_mut(&mut self.stage);
-        land.renew_rocks(flora, recopied.iter().copied());
-        self.judge_stale(&regions, [difference.changed, recopied].concat(), pending, world, board)
     }
 
     /// Brings the index and the duplicates up to date, and returns the plants whose copies changed.
-    fn follow_plants(
+    pub(super) fn follow_plants(
         &mut self,
         difference: &Difference,
         world: &World,
         board: &mut Board,
     ) -> Option<Vec<u32>> {
-        Arc::make_mut(self.index.as_mut()?).update(
-            &self.stage,
-            &difference.gone,
-            &difference.changed,
-        );
+        let index = Arc::make_mut(self.index.as_mut()?);
+        let unused = index.update(&self.stage, &difference.gone, &difference.changed);
         let recopied = self.update_copies(difference, world, board)?;
+        Arc::make_mut(self.index.as_mut()?).take_back(unused);
         let has_rocks =
             self.stage.flora.varieties.iter().any(|variety| variety.treatment.is_ground);
         let copies = if has_rocks { self.copies() } else { Vec::new() };
@@ -214,7 +186,7 @@ impl LiveStage {
     }
 
     /// Judges the `changed` plants again, and those near the `regions` where the ground changed.
-    fn judge_stale(
+    pub(super) fn judge_stale(
         &mut self,
         regions: &[Bounds],
         changed: Vec<u32>,
@@ -238,15 +210,15 @@ impl LiveStage {
         &mut self,
         before: &Flora,
         old_stands: &HashMap<ObjectId, usize>,
+        rehung: &HashSet<ObjectId>,
         board: &mut Board,
     ) -> Option<Difference> {
-        let (flora, index) = (&self.stage.flora, self.index.as_ref()?);
+        let flora = &self.stage.flora;
         let mut kept = vec![None; before.stands.len()];
         let mut difference = Difference::default();
-        let mut crowded = Vec::new();
         for stand in &flora.stands {
-            let old =
-                old_stands.get(&stand.movers[0]).copied().filter(|_| index.has_room_for(stand));
+            let is_rehung = stand.movers.iter().chain([&stand.named]).any(|id| rehung.contains(id));
+            let old = old_stands.get(&stand.movers[0]).copied().filter(|_| !is_rehung);
             match old
                 .and_then(|old| Some((old, flora.changes(stand, before, &before.stands[old])?)))
             {
@@ -261,7 +233,6 @@ impl LiveStage {
                 }
                 None => difference.changed.extend(stand.numbers()),
             }
-            crowded.extend((!index.has_room_for(stand)).then_some(stand));
         }
         if self.is_many(difference.changed.len()) {
             return None;
@@ -289,18 +260,10 @@ impl LiveStage {
                     old.numbers().collect()
                 }
             };
-            difference.gone.extend(numbers.iter().map(|&number| index.ticket(old, number)));
-            difference.places.extend(
-                numbers.into_iter().filter_map(|number| Some(before.plant(number)?.position())),
-            );
+            self.note_gone(before, numbers.into_iter(), &mut difference);
         }
         difference.changed = sorted(difference.changed);
-        difference.places.extend(
-            difference.changed.iter().filter_map(|&number| Some(flora.plant(number)?.position())),
-        );
-        crowded.into_iter().try_for_each(|stand| {
-            self.index.as_mut().map(|index| Arc::make_mut(index).make_room_for(stand))
-        })?;
+        flora.visit(&difference.changed, |_, plant| difference.places.push(plant.position()));
         (!self.is_many(difference.gone.len())).then_some(difference)
     }
 

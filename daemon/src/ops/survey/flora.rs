@@ -99,15 +99,20 @@ impl Flora {
                 shape,
                 freedom: group.freedom,
             };
-            flora.count = stand.numbers().end;
-            flora.blocks.resize(flora.count.div_ceil(BLOCK) as usize, flora.stands.len() as u32);
-            flora.stands.push(stand);
+            flora.push(stand);
         }
         for name in visits.iter().filter_map(|visit| visit.object.record.as_ref()?.id.clone()) {
             let next = NonZeroU32::MIN.saturating_add(flora.bases.len() as u32);
             flora.bases.entry(name).or_insert(next);
         }
         flora
+    }
+
+    /// Adds a stand whose first number is the count so far.
+    pub(super) fn push(&mut self, stand: Stand) {
+        self.count = stand.numbers().end;
+        self.blocks.resize(self.count.div_ceil(BLOCK) as usize, self.stands.len() as u32);
+        self.stands.push(stand);
     }
 
     pub fn share_owners(&mut self, copies: impl Iterator<Item = Copy>) {

@@ -20,6 +20,7 @@ use levelwright_geom::parallel;
 use levelwright_world::{Instances, LevelId, ObjectId, World};
 pub use library::Library;
 use patch::Leeway;
+pub use patch::{Changed, Replanting, Setting};
 pub use stand::Stand;
 
 use super::{Error, Progress, Session, finding, settings::Settings};

@@ -1,6 +1,6 @@
 //! Finds the siblings that are parts of one plant, from where they stand.
 
-use glam::DVec3;
+use glam::{DAffine3, DVec3};
 use hashbrown::HashMap;
 use levelwright_foliage::{names::Hints, parts::Part};
 use levelwright_geom::{
@@ -76,10 +76,30 @@ pub struct Neighbours {
 }
 
 impl Neighbours {
-    /// Moves one, and returns whether it still stands apart from all others.
-    pub fn shift(&mut self, at: u32, shift: DVec3, up: DVec3) -> bool {
-        self.siblings[at as usize].part.transform.translation += shift;
-        let (moved, mut is_apart) = (self.siblings[at as usize], true);
+    pub fn transform(&self, at: u32) -> DAffine3 {
+        self.siblings[at as usize].part.transform
+    }
+
+    pub fn remove(&mut self, at: u32) {
+        self.index.update([(at, Bounds::EMPTY)]);
+    }
+
+    /// Puts one that is `like` another in place of `at`, or adds it. Returns its index if it stands
+    /// apart from all others.
+    pub fn place(
+        &mut self,
+        at: Option<u32>,
+        like: u32,
+        transform: DAffine3,
+        up: DVec3,
+    ) -> Option<u32> {
+        let (mut moved, mut is_apart) = (self.siblings[like as usize], true);
+        moved.part.transform = transform;
+        let at = at.unwrap_or(self.siblings.len() as u32);
+        match self.siblings.get_mut(at as usize) {
+            Some(sibling) => *sibling = moved,
+            None => self.siblings.push(moved),
+        }
         let reach = moved.part.reach(up).union(moved.part.stem(up));
         self.index.update([(at, moved.part.reach(up))]);
         self.index.overlapping(&[reach], |_, other| {
@@ -88,8 +108,14 @@ impl Neighbours {
             is_apart &=
                 other == at || !(is_copy || moved.takes(sibling, up) || sibling.takes(&moved, up));
         });
-        is_apart
+        is_apart.then_some(at)
     }
+}
+
+/// Roughly how much taller than wide it makes a mesh. One cube can be both a trunk and a crown.
+pub fn stretch(transform: &DAffine3) -> i32 {
+    let axes = &transform.matrix3;
+    (axes.y_axis.length_squared() / axes.x_axis.length_squared()).log2().round() as i32
 }
 
 /// One group per plant. Those of `loose` without members are unseen meshes, such as colliders.
@@ -177,12 +203,7 @@ fn joinable(visits: &[Visit<'_>], roles: &[Role], loose: &mut [Group]) -> Vec<us
     let mut families = HashMap::new();
     for group in &*loose {
         let (lead, mesh, names) = facts(group);
-        // One cube can be stretched into both a trunk and a crown.
-        let axes = &lead.transform.matrix3;
-        let look = (
-            mesh,
-            (axes.y_axis.length_squared() / axes.x_axis.length_squared()).log2().round() as i32,
-        );
+        let look = (mesh, stretch(&lead.transform));
         let (first, is_varied, has_unseen) =
             families.entry(lead.parent).or_insert((look, false, false));
         *is_varied |= *first != look || names.is_crown() || names.own.any(Hints::TRUNK);
