@@ -3,10 +3,12 @@
 //!
 //! Each piece of state has one thread that owns it and takes its jobs in arrival order: one per
 //! world, and one for each client's documents. A connection's own thread only reads and routes, so
-//! it is always free to hear a cancellation. Long reads work on snapshots.
+//! it is always free to hear a cancellation. Long reads work on snapshots, and
+//! long changes and writes beside the world's thread.
 
 mod connection;
 mod failure;
+mod feed;
 mod lsp;
 mod meter;
 mod methods;

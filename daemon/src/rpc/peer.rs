@@ -15,6 +15,7 @@ use serde_json::value::RawValue;
 
 use super::{
     failure::Failure,
+    feed::Feed,
     meter::Meter,
     transport::{
         message::{self, Id, Request},
@@ -121,7 +122,7 @@ impl Peer {
         let mut calls = self.calls.lock();
         calls.open.insert(number, (id.clone(), meter.clone()));
         calls.bytes += bytes;
-        Call { peer: self.clone(), meter, id, number, bytes }
+        Call { peer: self.clone(), meter, feed: Mutex::default(), id, number, bytes }
     }
 
     /// Asks the calls that `is_meant` picks, by their id or their meter, to stop.
@@ -152,6 +153,8 @@ impl Peer {
 pub struct Call {
     pub peer: Arc<Peer>,
     pub meter: Arc<Meter>,
+    /// The way that the answer takes, once the call has reached a world.
+    feed: Mutex<Option<Arc<Feed>>>,
     /// Taken by the answer. A notification has none.
     id: Option<Id>,
     number: i64,
@@ -163,17 +166,28 @@ impl Call {
         self.send(outcome);
     }
 
+    pub fn answer_through(&self, feed: &Arc<Feed>) {
+        *self.feed.lock() = Some(feed.clone());
+    }
+
+    /// Makes the notifications of its world wait for this call's answer.
+    pub fn reserve_answer(&self) {
+        self.feed.lock().iter().for_each(|feed| feed.reserve(self.number));
+    }
+
     pub fn refuse(self, failure: Failure) {
         self.answer(Err::<(), _>(failure));
     }
 
     fn send(&mut self, outcome: Result<impl Serialize, Failure>) {
         self.meter.finish();
-        if let Some(id) = &self.id {
-            self.peer.outbox.send(match outcome {
-                Ok(result) => message::answer(id, result),
-                Err(failure) => message::refusal(Some(id), &failure),
-            });
+        let frame = self.id.as_ref().map(|id| match outcome {
+            Ok(result) => message::answer(id, result),
+            Err(failure) => message::refusal(Some(id), &failure),
+        });
+        match self.feed.get_mut().take() {
+            Some(feed) => feed.answer(self.number, frame),
+            None => frame.into_iter().for_each(|frame| self.peer.outbox.send(frame)),
         }
         self.id = None;
     }
@@ -181,10 +195,7 @@ impl Call {
 
 impl Drop for Call {
     fn drop(&mut self) {
-        if self.id.is_some() {
-            self.send(Err::<(), _>(Failure::panic()));
-        }
-        self.meter.finish();
+        self.send(Err::<(), _>(Failure::panic()));
         let mut calls = self.peer.calls.lock();
         calls.open.remove(&self.number);
         calls.bytes -= self.bytes;

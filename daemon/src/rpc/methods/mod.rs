@@ -23,7 +23,7 @@ use super::{
     peer::{Call, Peer},
     transport::message::Request,
     workers::apart,
-    worlds::{Open, WorldId},
+    worlds::{Need, Open, WorldId},
 };
 use crate::ops::{self, Session};
 
@@ -55,9 +55,11 @@ pub struct Method {
 
 /// Where an operation on a session runs.
 enum Place {
-    /// On the world's thread, being short.
+    /// On the world's thread, being a short change.
     InTurn,
-    /// In the world's turn, but on threads of its own, being long.
+    /// The same, for a short read.
+    Glance,
+    /// On threads of its own, being a long change. Other clients' reads do not wait for it.
     Apart,
     /// On a copy of the world as it was in its turn, while the world moves on.
     Snapshot,
@@ -97,16 +99,27 @@ impl Method {
         Self { takes_world: true, run: Box::new(run), ..described }
     }
 
+    /// A method whose `run` is given the world in its turn, and sees to the answer.
+    fn on_turn<P: Params, R: Answer>(
+        name: &'static str,
+        summary: &'static str,
+        need: Need,
+        run: impl Fn(&mut Open, P, Call) + Copy + Send + Sync + 'static,
+    ) -> Self {
+        Self::on_id::<P, R>(name, summary, move |server, id, params, call| {
+            server.worlds.visit(id, call, need, move |open, call| run(open, params, call));
+        })
+    }
+
     fn on_world<P: Params, R: Answer>(
         name: &'static str,
         summary: &'static str,
+        need: Need,
         run: fn(&mut Open, P, &Call) -> Result<R, Failure>,
     ) -> Self {
-        Self::on_id::<P, R>(name, summary, move |server, id, params, call| {
-            server.worlds.visit(id, call, move |open, call| {
-                let outcome = run(open, params, &call);
-                call.answer(outcome);
-            });
+        Self::on_turn::<P, R>(name, summary, need, move |open, params, call| {
+            let outcome = run(open, params, &call);
+            call.answer(outcome);
         })
     }
 
@@ -117,12 +130,17 @@ impl Method {
         run: fn(&mut Session, &P, &Call) -> Result<R, ops::Error>,
     ) -> Self {
         Self::on_id::<P, R>(name, summary, move |server, id, params, call| {
-            server.worlds.visit(id, call, move |open, call| {
-                let place = place(&params);
-                let run = move |session: &mut Session, call: &Call| run(session, &params, call);
+            let place = place(&params);
+            let need = match place {
+                Place::InTurn | Place::Apart => Need::Changing,
+                Place::Glance | Place::Snapshot => Need::Reading,
+            };
+            let run = move |session: &mut Session, call: &Call| run(session, &params, call);
+            server.worlds.visit(id, call, need, move |open, call| {
                 let outcome = match place {
                     Place::InTurn => open.change(|session| run(session, &call)),
-                    Place::Apart => open.change(|session| apart(|| run(session, &call))),
+                    Place::Glance => run(&mut open.session, &call).map_err(Into::into),
+                    Place::Apart => return open.change_aside(call, run),
                     Place::Snapshot => return read_aside(open.session.snapshot(), call, run),
                 };
                 call.answer(outcome);

@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::{Method, Place, openrpc};
 use crate::{
-    ops::{CheckParams, EditReport, FixParams, QueryParams, Silent},
-    rpc::worlds::{Closed, Listing, Open, Subscribed, Worlds},
+    ops::{CheckParams, EditReport, FixParams, QueryParams, Saved},
+    rpc::worlds::{Closed, Listing, Need, Open, Subscribed, Worlds},
 };
 
 #[derive(Deserialize, JsonSchema)]
@@ -41,33 +41,34 @@ fn lifetime() -> Vec<Method> {
             Worlds::open,
         ),
         Method::on_server::<_, Listing>("world/create", "Starts an empty world.", Worlds::create),
-        Method::on_id::<_, Listing>(
+        Method::on_turn::<_, Listing>(
             "world/preview",
             "Forks a world, to try operations on and then keep or close.",
-            |server, id, Nothing {}, call| {
-                server.worlds.visit(id, call, |open, call| open.preview(call))
-            },
+            Need::Changing,
+            |open, Nothing {}, call| open.preview(call),
         ),
         Method::on_id::<_, EditReport>(
             "world/keep",
             "Makes a preview's edits one step of the world that it was forked from, and closes it.",
             |server, id, Nothing {}, call| server.worlds.keep(id, call),
         ),
-        Method::on_world(
+        Method::on_turn::<_, Saved>(
             "world/save",
             "Writes a world's changes into its files, or into copies of them.",
-            |open, params, call| open.save(params, call),
+            Need::Everything,
+            Open::save,
         ),
-        Method::on_world(
+        Method::on_turn::<_, Saved>(
             "world/cook",
             "Writes levels for shipping: without editor-only objects, their data, or our records.",
-            |open, params, call| open.cook(&params, call),
+            Need::Everything,
+            Open::cook,
         ),
         Method::on_id::<_, Closed>(
             "world/close",
             "Lets go of a world, and frees it unless another client holds it.",
             |server, id, CloseParams { discard }, call| {
-                server.worlds.visit_host(id, call, move |host, call| {
+                server.worlds.visit_host(id, call, Need::Everything, move |host, call| {
                     let outcome = host.close(&call, discard);
                     call.answer(outcome);
                 });
@@ -99,6 +100,7 @@ fn changes() -> Vec<Method> {
         Method::on_world(
             "world/follow",
             "Sets whether plants follow a sculpt.",
+            Need::Changing,
             |open, FollowParams { follow }, _| {
                 open.session.set_follow(follow);
                 open.announce();
@@ -108,6 +110,7 @@ fn changes() -> Vec<Method> {
         Method::on_world(
             "world/declareClass",
             "Declares a class, and answers with its whole default object.",
+            Need::Changing,
             |open, class, _| open.declare_class(class),
         ),
     ]
@@ -120,14 +123,17 @@ fn reading() -> Vec<Method> {
             "Lists the open worlds, those that other clients left unsaved too.",
             |server, Nothing {}, call| call.answer(Ok(server.worlds.list())),
         ),
-        Method::on_world("world/info", "Gives a world's state.", |open, Nothing {}, _| {
-            Ok(open.listing())
-        }),
+        Method::on_world(
+            "world/info",
+            "Gives a world's state.",
+            Need::Status,
+            |open, Nothing {}, _| Ok(open.listing()),
+        ),
         Method::on_session(
             "world/query",
             "Finds objects by id, name, level, class, region or ray.",
             |params: &QueryParams| match (params.ray, params.region) {
-                (None, None) => Place::InTurn,
+                (None, None) => Place::Glance,
                 _ => Place::Snapshot,
             },
             |session, params, _| session.query(params),
@@ -135,22 +141,21 @@ fn reading() -> Vec<Method> {
         Method::on_world(
             "world/classes",
             "Lists the classes, each after its parent.",
+            Need::Reading,
             |open, Nothing {}, _| Ok(open.session.classes()),
         ),
-        Method::on_world(
+        Method::on_turn::<_, Subscribed>(
             "world/subscribe",
             "Gives the findings now, and from then on sends those that change.",
-            |open: &mut Open, Nothing {}, call| {
-                let report = open.session.check(&CheckParams::default(), &Silent)?;
-                open.set_subscribed(call, true);
-                Ok(Subscribed { revision: open.session.revision(), report })
-            },
+            Need::Reading,
+            |open, Nothing {}, call| open.subscribe(call),
         ),
         Method::on_world(
             "world/unsubscribe",
             "Stops the notifications.",
+            Need::Reading,
             |open, Nothing {}, call| {
-                open.set_subscribed(call, false);
+                open.unsubscribe(call);
                 Ok(())
             },
         ),

@@ -13,9 +13,23 @@ struct Rig {
     answers: Frames<BufReader<std::io::PipeReader>>,
 }
 
+/// Work that lasts until it is cancelled, and then succeeds.
+fn linger(session: &mut Session, _: &Nothing, call: &Call) -> Result<u64, ops::Error> {
+    while call.meter.go_on().is_ok() {
+        std::thread::sleep(std::time::Duration::from_millis(1));
+    }
+    Ok(session.revision())
+}
+
 impl Rig {
     /// With world 1 open.
     fn new() -> Self {
+        let mut rig = Self::client_of(Arc::default());
+        assert_eq!(rig.call("world/create", json!({}))["result"]["world"], 1);
+        rig
+    }
+
+    fn client_of(server: Arc<Server>) -> Self {
         let (reader, writer) = std::io::pipe().unwrap();
         let output = Output {
             writer: Box::new(writer),
@@ -23,9 +37,28 @@ impl Rig {
             hang_up: Box::new(|| {}),
         };
         let answers = Frames::new(BufReader::new(reader), 1 << 20);
-        let mut rig = Self { server: Arc::default(), peer: Peer::new(output).unwrap(), answers };
-        assert_eq!(rig.call("world/create", json!({}))["result"]["world"], 1);
-        rig
+        Self { server, peer: Peer::new(output).unwrap(), answers }
+    }
+
+    fn post(&self, name: &str) {
+        let edits = (name == "world/edit").then(|| ("edits", json!([{"op": "add"}])));
+        self.send(find(name).unwrap(), edits.into_iter().chain([("world", json!(1))]).collect());
+    }
+
+    fn end_lingering(&self) {
+        self.peer.cancel(|id, _| id == Some(&Id::Text("linger".into())));
+    }
+
+    /// The next messages are these, each as its method and its revision. Ids here are methods.
+    #[track_caller]
+    fn expect(&mut self, messages: &[(&str, u64)]) {
+        for &(method, revision) in messages {
+            let message = self.answer();
+            let (name, body) =
+                if message["id"].is_null() { ("method", "params") } else { ("id", "result") };
+            let own = message[body].get("revision").unwrap_or(&message[body]);
+            assert!(message[name] == method && *own == revision, "{method} {revision}: {message}");
+        }
     }
 
     fn send(&self, method: &Method, params: Value) {
@@ -69,18 +102,7 @@ fn a_panic_is_an_error_reply_and_the_world_goes_on() {
 #[test]
 fn a_read_that_never_ends_holds_up_no_edit_and_keeps_its_own_revision() {
     let mut rig = Rig::new();
-    let endless = Method::on_session(
-        "endless",
-        "",
-        |_| Place::Snapshot,
-        |session, Nothing {}, call| {
-            while call.meter.go_on().is_ok() {
-                std::thread::yield_now();
-            }
-            Ok(session.revision())
-        },
-    );
-    rig.send(&endless, json!({"world": 1}));
+    rig.send(&Method::on_session("linger", "", |_| Place::Snapshot, linger), json!({"world": 1}));
     assert_eq!(rig.add_object(), 1);
     rig.peer.cancel(|_, _| true);
     let answer = rig.answer();
@@ -88,11 +110,81 @@ fn a_read_that_never_ends_holds_up_no_edit_and_keeps_its_own_revision() {
 }
 
 #[test]
+fn a_long_change_holds_up_later_changes_and_its_own_client_but_no_other_reader() {
+    let mut rig = Rig::new();
+    let [mut reader, mut writer] = [(); 2].map(|()| Rig::client_of(rig.server.clone()));
+    rig.add_object();
+    let fix = Method::on_session(
+        "linger",
+        "",
+        |_| Place::Apart,
+        |session, params, call| {
+            session.undo(&Default::default(), &ops::Silent)?;
+            call.peer.outbox.notify("begun", json!({"revision": 2}));
+            linger(session, params, call)
+        },
+    );
+    rig.send(&fix, json!({"world": 1}));
+    rig.expect(&[("begun", 2)]);
+    rig.post("world/query");
+    writer.post("world/edit");
+    for method in ["world/query", "world/info", "world/subscribe"] {
+        reader.post(method);
+        reader.expect(&[(method, 1)]);
+    }
+    assert_eq!(reader.call("world/info", json!({"world": 1}))["result"]["undo"], 1);
+    rig.end_lingering();
+    rig.expect(&[("linger", 2), ("world/query", 2)]);
+    writer.expect(&[("world/edit", 3)]);
+    reader.expect(&[("foliage/didChange", 2), ("foliage/didChange", 3)]);
+}
+
+#[test]
+fn a_long_write_holds_up_no_edit_and_its_world_outlasts_it() {
+    let mut rig = Rig::new();
+    let save =
+        Method::on_turn::<_, u64>("linger", "", Need::Everything, |open, Nothing {}, call| {
+            open.write_aside(call, |session, call| linger(session, &Nothing {}, call), |_| {});
+        });
+    rig.send(&save, json!({"world": 1}));
+    ["world/edit", "world/query", "world/undo", "world/info"].iter().for_each(|it| rig.post(it));
+    rig.expect(&[("world/edit", 1), ("world/query", 1), ("world/undo", 2)]);
+    rig.post("world/close");
+    rig.end_lingering();
+    rig.expect(&[("linger", 0), ("world/info", 2)]);
+    assert_eq!(rig.answer()["result"]["freed"], true);
+}
+
+#[test]
+fn a_first_report_holds_up_no_edit_and_still_comes_before_the_changes_to_it() {
+    let mut rig = Rig::new();
+    let mut other = Rig::client_of(rig.server.clone());
+    let (world, gate) =
+        (serde_json::from_str("1").unwrap(), Arc::new(parking_lot::RwLock::new(())));
+    let (shut, awaited) = (gate.write(), gate.clone());
+    rig.server.worlds.visit(world, rig.peer.unasked_call(), Need::Reading, move |open, _| {
+        for gate in [awaited.clone(), awaited] {
+            open.aides.push(move |()| drop(gate.read()));
+        }
+    });
+    ["world/subscribe", "world/query"].iter().for_each(|it| rig.post(it));
+    rig.expect(&[("world/query", 0)]);
+    ["world/edit", "world/subscribe", "world/edit"].iter().for_each(|it| rig.post(it));
+    assert_eq!(other.add_object(), 3);
+    drop(shut);
+    let change = "foliage/didChange";
+    rig.expect(&[("world/subscribe", 0), (change, 1), ("world/edit", 1), ("world/subscribe", 1)]);
+    rig.expect(&[(change, 2), ("world/edit", 2), (change, 3)]);
+}
+
+#[test]
 fn a_busy_world_holds_up_no_other_and_drops_what_is_cancelled_in_its_queue() {
     let mut rig = Rig::new();
     let (release, released) = mpsc::channel::<()>();
     let world = serde_json::from_str("1").unwrap();
-    rig.server.worlds.visit(world, rig.peer.unasked_call(), move |_, _| _ = released.recv());
+    rig.server
+        .worlds
+        .visit(world, rig.peer.unasked_call(), Need::Reading, move |_, _| _ = released.recv());
     rig.send(find("world/edit").unwrap(), json!({"world": 1, "edits": [{"op": "add"}]}));
     assert_eq!(rig.call("world/create", json!({}))["result"]["world"], 2);
     assert_eq!(rig.call("world/list", json!({}))["result"][0]["revision"], 0);
@@ -118,8 +210,10 @@ fn a_panic_halfway_through_a_transaction_leaves_none_of_it() {
         |_| Place::InTurn,
         |session, params, call| session.edit(params, &call.peer.access(), &Panics),
     );
-    // Reparenting is followed by a full check, which reports progress.
-    rig.send(&edit, json!({"world": 1, "edits": [{"op": "add"}, {"op": "reparent", "id": "$0", "parent": "0"}]}));
+    // The first ground is followed by a full check, which reports progress.
+    let corners = ops::Data::of(&[glam::Vec3::ZERO, glam::Vec3::Z, glam::Vec3::X]);
+    let mesh = json!({"op": "addMesh", "positions": corners, "indices": ops::Data::of(&[0, 1, 2])});
+    rig.send(&edit, json!({"world": 1, "edits": [mesh, {"op": "add", "mesh": "$0"}]}));
     assert_eq!(rig.answer()["error"]["code"], Code::Internal as i64);
     assert_eq!(rig.call("world/query", json!({"world": 1}))["result"]["total"], 1);
     assert_eq!(rig.add_object(), 2);

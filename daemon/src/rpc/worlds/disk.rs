@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::{Open, WorldId, host::Origin};
 use crate::{
-    ops::{self, CookParams, SaveParams, Saved, Session, Silent, WorldPlan},
+    ops::{self, CookParams, SaveParams, Session, Silent, WorldPlan},
     rpc::{
         failure::{Code, Failure},
         peer::Call,
@@ -31,7 +31,23 @@ impl DiskChange {
 }
 
 impl Open {
-    pub fn save(&mut self, mut params: SaveParams, call: &Call) -> Result<Saved, Failure> {
+    pub fn save(&mut self, params: SaveParams, call: Call) {
+        let params = match self.outputs(params) {
+            Ok(params) => params,
+            Err(failure) => return call.refuse(failure),
+        };
+        let paths = params.paths.clone();
+        self.write_aside(
+            call,
+            move |session, call| session.save(&params, &call.peer.access()),
+            |open| {
+                open.saved_to = paths;
+                open.watch_files(Vec::new());
+            },
+        );
+    }
+
+    fn outputs(&self, mut params: SaveParams) -> Result<SaveParams, Failure> {
         match &self.origin {
             Origin::Files { plan, .. } if params.paths.is_empty() => {
                 self.spare_documents(&plan.named)?
@@ -45,16 +61,18 @@ impl Open {
             Origin::Empty if params.paths.is_empty() => params.paths.clone_from(&self.saved_to),
             _ => {}
         }
-        self.spare_documents(&params.paths)?;
-        let saved = self.change(|session| session.save(&params, &call.peer.access()))?;
-        self.saved_to = params.paths;
-        self.watch_files(Vec::new());
-        Ok(saved)
+        self.spare_documents(&params.paths).map(|()| params)
     }
 
-    pub fn cook(&self, params: &CookParams, call: &Call) -> Result<Saved, Failure> {
-        self.spare_documents(&params.paths)?;
-        Ok(self.session.cook(params, &call.peer.access())?)
+    pub fn cook(&mut self, params: CookParams, call: Call) {
+        match self.spare_documents(&params.paths) {
+            Ok(()) => self.write_aside(
+                call,
+                move |session, call| session.cook(&params, &call.peer.access()),
+                |_| {},
+            ),
+            Err(failure) => call.refuse(failure),
+        }
     }
 
     /// An open document belongs to its client.

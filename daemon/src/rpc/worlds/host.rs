@@ -5,16 +5,23 @@ use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{OpenParams, WorldId};
+use super::{
+    OpenParams, WorldId,
+    turns::{Errand, Turn},
+};
 use crate::{
-    ops::{self, Access, ClassParams, FindingChanges, Report, Session, WorldInfo, WorldPlan},
+    ops::{
+        self, Access, CheckParams, ClassParams, FindingChanges, Report, Session, Silent, WorldInfo,
+        WorldPlan,
+    },
     rpc::{
         Server,
         failure::{Code, Failure},
+        feed::Feed,
         peer::Call,
-        transport::{message, outbox::Outbox},
+        transport::message,
         watch::Watch,
-        workers::State,
+        workers::{Queue, State},
     },
 };
 
@@ -24,6 +31,10 @@ pub struct Host {
     pub(super) server: Arc<Server>,
     pub(super) open: Option<Open>,
     pub(super) has_ended: bool,
+    aides: Queue<()>,
+    /// The jobs that cannot pass the errand, in the order in which they came.
+    pub(super) waiting: Vec<Turn>,
+    pub(super) owes_look_at_disk: bool,
 }
 
 pub struct Open {
@@ -31,8 +42,10 @@ pub struct Open {
     pub server: Arc<Server>,
     pub session: Session,
     pub(super) origin: Origin,
-    /// Each client that has used the world and not closed it, with its outbox if it is subscribed.
-    holders: BTreeMap<i64, Option<Arc<Outbox>>>,
+    /// By client.
+    holders: BTreeMap<i64, Holder>,
+    pub aides: Queue<()>,
+    pub(super) errand: Option<Errand>,
     pub(super) watch: Watch,
     /// The revision that subscribers last heard of.
     announced: u64,
@@ -42,6 +55,12 @@ pub struct Open {
     pub(super) declared: Vec<ClassParams>,
     /// Why the world is not what its files now hold.
     pub(super) behind_disk: Option<String>,
+}
+
+/// A client that has used the world and not closed it.
+struct Holder {
+    feed: Arc<Feed>,
+    is_subscribed: bool,
 }
 
 pub(super) enum Origin {
@@ -76,9 +95,9 @@ pub struct FindingsChanged {
 /// The findings that later notifications build on.
 #[derive(Serialize, JsonSchema)]
 pub struct Subscribed {
-    pub revision: u64,
+    revision: u64,
     #[serde(flatten)]
-    pub report: Report,
+    report: Report,
 }
 
 /// What closing did.
@@ -102,8 +121,16 @@ impl State for Host {
 }
 
 impl Host {
-    pub(super) fn new(id: WorldId, server: Arc<Server>) -> Self {
-        Self { id, server, open: None, has_ended: false }
+    pub(super) fn new(id: WorldId, server: Arc<Server>, aides: Queue<()>) -> Self {
+        Self {
+            id,
+            server,
+            open: None,
+            has_ended: false,
+            aides,
+            waiting: Vec::new(),
+            owes_look_at_disk: false,
+        }
     }
 
     pub(super) fn begin(&mut self, made: Result<(Session, Origin), ops::Error>, call: Call) {
@@ -122,12 +149,15 @@ impl Host {
             announced: session.revision(),
             session,
             origin,
-            holders: [(call.peer.number, None)].into(),
+            holders: BTreeMap::new(),
+            aides: self.aides.clone(),
+            errand: None,
             watch,
             saved_to: Vec::new(),
             declared: Vec::new(),
             behind_disk: None,
         });
+        open.hold(&call);
         open.watch_files(Vec::new());
         open.announce();
         call.answer(Ok(open.listing()));
@@ -137,7 +167,7 @@ impl Host {
     pub fn enter(&mut self, call: &Call) -> Result<&mut Open, Failure> {
         call.meter.go_on()?;
         let open = self.open.as_mut().ok_or_else(|| self.id.unknown())?;
-        open.holders.entry(call.peer.number).or_default();
+        open.hold(call);
         Ok(open)
     }
 
@@ -158,7 +188,15 @@ impl Host {
     pub(super) fn release(&mut self, client: i64) {
         if let Some(open) = &mut self.open
             && open.holders.remove(&client).is_some()
+        {
+            self.end_if_abandoned();
+        }
+    }
+
+    pub(super) fn end_if_abandoned(&mut self) {
+        if let Some(open) = &self.open
             && open.holders.is_empty()
+            && open.errand.is_none()
             && !open.has_edits_to_lose()
         {
             self.end();
@@ -176,18 +214,30 @@ impl Host {
     }
 
     pub(super) fn look_at_disk(&mut self) {
-        if let Some(open) = &mut self.open {
-            open.look_at_disk();
+        match &mut self.open {
+            Some(open) if open.errand.is_none() => open.look_at_disk(),
+            _ => self.owes_look_at_disk = true,
         }
     }
 }
 
 impl Open {
+    fn hold(&mut self, call: &Call) -> &mut Holder {
+        let new = || Holder { feed: Feed::new(call.peer.outbox.clone()), is_subscribed: false };
+        let holder = self.holders.entry(call.peer.number).or_insert_with(new);
+        call.answer_through(&holder.feed);
+        holder
+    }
+
     pub fn listing(&self) -> Listing {
+        if let Some(Errand { frozen: Some(listing), .. }) = &self.errand {
+            return listing.clone();
+        }
         Listing {
             world: self.id,
             info: self.session.info(),
-            saved: self.session.is_saved(),
+            // Asking would wait for the files that are being written.
+            saved: self.errand.is_none() && self.session.is_saved(),
             parent: if let Origin::Preview(parent) = self.origin { Some(parent) } else { None },
             behind_disk: self.behind_disk.clone(),
         }
@@ -203,8 +253,21 @@ impl Open {
         Ok(outcome?)
     }
 
-    pub fn set_subscribed(&mut self, call: &Call, is_subscribed: bool) {
-        self.holders.insert(call.peer.number, is_subscribed.then(|| call.peer.outbox.clone()));
+    /// The report is written from a snapshot, and the changes since then are sent after it.
+    pub fn subscribe(&mut self, call: Call) {
+        self.hold(&call).is_subscribed = true;
+        call.reserve_answer();
+        let mut snapshot = self.session.snapshot();
+        self.aides.push(move |()| {
+            let (revision, report) =
+                (snapshot.revision(), snapshot.check(&CheckParams::default(), &Silent));
+            drop(snapshot);
+            call.answer(report.map(|report| Subscribed { revision, report }).map_err(Into::into));
+        });
+    }
+
+    pub fn unsubscribe(&mut self, call: &Call) {
+        self.hold(call).is_subscribed = false;
     }
 
     pub fn declare_class(&mut self, class: ClassParams) -> Result<ClassParams, Failure> {
@@ -231,10 +294,10 @@ impl Open {
     }
 
     pub(super) fn notify(&self, method: &str, params: impl Serialize) {
-        let mut subscribers = self.holders.values().flatten().peekable();
+        let mut subscribers = self.holders.values().filter(|it| it.is_subscribed).peekable();
         if let Some(frame) = subscribers.peek().and_then(|_| message::request(None, method, params))
         {
-            subscribers.for_each(|outbox| outbox.send(frame.clone()));
+            subscribers.for_each(|holder| holder.feed.notify(frame.clone()));
         }
     }
 }

@@ -3,6 +3,7 @@
 mod disk;
 mod host;
 mod opening;
+mod turns;
 
 use std::{
     collections::BTreeMap,
@@ -16,6 +17,8 @@ use opening::OpenParams;
 use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+pub use turns::Need;
+use turns::Turn;
 
 use super::{
     Server,
@@ -26,6 +29,8 @@ use super::{
 use crate::ops::EditReport;
 
 const MOST_WORLDS: usize = 1024;
+/// The threads that each world has for long work: an errand, and a subscriber's first report.
+const AIDES: usize = 2;
 
 /// Names an open world. No other world of the same server ever has it.
 #[derive(
@@ -51,6 +56,13 @@ struct Entry {
     listing: Option<Listing>,
 }
 
+impl Entry {
+    fn visit(&self, call: Call, need: Need, job: impl FnOnce(&mut Host, Call) + Send + 'static) {
+        let turn = Turn::new(Some(call.peer.number), need, move |host| job(host, call));
+        self.queue.push(move |host| host.take_turn(turn));
+    }
+}
+
 impl Registry {
     /// Adds a host that has no world yet.
     fn add(&mut self, server: &Arc<Server>, files: Vec<PathBuf>) -> Result<&Entry, Failure> {
@@ -60,7 +72,9 @@ impl Registry {
         }
         self.made += 1;
         let (id, (queue, jobs)) = (WorldId(self.made), Queue::new());
-        jobs.start("world", [Host::new(id, server.clone())])?;
+        let (aides, long_jobs) = Queue::new();
+        long_jobs.start("aide", [(); AIDES])?;
+        jobs.start("world", [Host::new(id, server.clone(), aides)])?;
         Ok(self.entries.entry(id).or_insert(Entry { queue, files, listing: None }))
     }
 
@@ -76,14 +90,15 @@ impl WorldId {
 }
 
 impl Worlds {
-    /// Runs `job` after all that was sent to the world before it.
+    /// Runs `job` as if after all that was sent to the world before it.
     pub fn visit(
         &self,
         id: WorldId,
         call: Call,
+        need: Need,
         job: impl FnOnce(&mut Open, Call) + Send + 'static,
     ) {
-        self.visit_host(id, call, move |host, call| match host.enter(&call) {
+        self.visit_host(id, call, need, move |host, call| match host.enter(&call) {
             Ok(open) => job(open, call),
             Err(failure) => call.refuse(failure),
         });
@@ -93,10 +108,11 @@ impl Worlds {
         &self,
         id: WorldId,
         call: Call,
+        need: Need,
         job: impl FnOnce(&mut Host, Call) + Send + 'static,
     ) {
         match self.0.lock().get(id) {
-            Ok(entry) => entry.queue.push(move |host| job(host, call)),
+            Ok(entry) => entry.visit(call, need, job),
             Err(failure) => call.refuse(failure),
         }
     }
@@ -114,8 +130,8 @@ impl Worlds {
             Ok(both) => both,
             Err(failure) => return call.refuse(failure),
         };
-        let (lend, borrowed) = mpsc::channel();
-        preview.queue.push(move |host| {
+        let ((lend, borrowed), client) = (mpsc::channel(), call.peer.number);
+        preview.visit(call, Need::Everything, move |host, call| {
             let (tell, told) = mpsc::channel::<(Call, Result<EditReport, Failure>)>();
             match host.enter(&call) {
                 Ok(open) => _ = lend.send((open.session.snapshot(), call, tell)),
@@ -127,13 +143,14 @@ impl Worlds {
             }
             call.answer(outcome);
         });
-        parent.queue.push(move |host| {
+        let turn = Turn::new(Some(client), Need::Changing, move |host| {
             let Ok((preview, call, tell)) = borrowed.recv() else { return };
             let outcome = host.enter(&call).and_then(|open| {
                 open.change(|session| apart(|| session.keep(&preview, &*call.meter)))
             });
             _ = tell.send((call, outcome));
         });
+        parent.queue.push(move |host| host.take_turn(turn));
     }
 
     pub fn list(&self) -> Vec<Listing> {
@@ -143,7 +160,8 @@ impl Worlds {
     /// The levels of each world with unsaved edits, once all that was sent before has been done.
     pub fn unsaved(&self) -> Vec<String> {
         let (sender, receiver) = mpsc::channel();
-        self.tell_all(move |host| _ = sender.send(host.unsaved_levels()));
+        let report = move |host: &mut Host| _ = sender.send(host.unsaved_levels());
+        self.tell_all(|host| host.take_turn(Turn::new(None, Need::Everything, report)));
         receiver.into_iter().flatten().collect()
     }
 

@@ -5,7 +5,7 @@ use std::{path::PathBuf, sync::Arc};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Host, Open, Worlds, host::Origin};
+use super::{Host, Need, Open, Worlds, host::Origin};
 use crate::{
     ops::{self, Access, Options, Progress, Session, WorldPlan, identity},
     rpc::{
@@ -67,13 +67,13 @@ impl Worlds {
         files.sort();
         files.dedup();
         let mut registry = server.worlds.0.lock();
-        let known = registry.entries.values().find(|entry| entry.files == files);
-        let queue = match known.filter(|_| !files.is_empty()) {
-            Some(entry) => Ok(entry.queue.clone()),
-            None => registry.add(server, files).map(|entry| entry.queue.clone()),
+        let known = registry.entries.iter().find(|(_, entry)| entry.files == files);
+        let entry = match known.map(|(id, _)| *id).filter(|_| !files.is_empty()) {
+            Some(id) => registry.get(id),
+            None => registry.add(server, files),
         };
-        match queue {
-            Ok(queue) => queue.push(move |host| host.open(params, call)),
+        match entry {
+            Ok(entry) => entry.visit(call, Need::Status, move |host, call| host.open(params, call)),
             Err(failure) => call.refuse(failure),
         }
     }
