@@ -53,3 +53,19 @@ fn vscode_jsonrpc_edits_a_world_over_the_socket() {
     assert_eq!(run.status, 0, "{}", run.errors);
     assert_eq!(folder.check(""), NOTHING);
 }
+
+#[test]
+#[ignore = "needs Node.js, and OpenRPC's tools among the peers"]
+fn the_openrpc_document_meets_its_meta_schema() {
+    let folder = Folder::new();
+    let document = folder.run("serve --openrpc").output;
+    let validate = |document: &str| {
+        folder.write("openrpc.json", document);
+        let mut node = Command::new("node");
+        node.arg(beside("openrpc.mjs")).arg(outside("LEVELWRIGHT_PEERS", "target/peers"));
+        Run::of(node.arg(folder.path("openrpc.json")))
+    };
+    let run = validate(&document);
+    assert_eq!(run.status, 0, "{}", run.errors);
+    assert_eq!(validate(&document.replace("\"summary\": \"", "\"gist\": \"")).status, 1);
+}
