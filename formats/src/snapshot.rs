@@ -74,17 +74,32 @@ impl Snapshot {
         &self,
         other: &Self,
         level: LevelId,
-        stored: impl Iterator<Item = MeshId>,
+        mut stored: impl Iterator<Item = MeshId>,
     ) -> bool {
-        let mut meshes = BTreeSet::from_iter(stored);
-        self.members(level) == other.members(level)
-            && self.objects(level).zip(other.objects(level)).all(|((_, ours), (_, theirs))| {
-                meshes.extend(ours.mesh);
-                let class = self.world.classes().name_of(ours);
-                is_same_object(ours, theirs)
-                    && self.world.classes().get(class) == other.world.classes().get(class)
-            })
-            && meshes.into_iter().all(|id| is_same_mesh(&self.world, &other.world, id))
+        // An object that neither has touched can differ only through an ancestor that one has.
+        let (mut objects, meshes) = self.world.unshared(&other.world);
+        let is_same = |id| match [self, other].map(|snapshot| snapshot.member(level, id)) {
+            [Some(ours), Some(theirs)] => is_same_object(ours, theirs),
+            [ours, theirs] => ours.is_some() == theirs.is_some(),
+        };
+        if !objects.all(is_same) {
+            return false;
+        }
+        let sculpted =
+            BTreeSet::from_iter(meshes.filter(|&id| !is_same_mesh(&self.world, &other.world, id)));
+        let (ours, theirs) = (self.world.classes(), other.world.classes());
+        let is_unaffected = |(_, object): (ObjectId, &Object)| {
+            let class = ours.name_of(object);
+            object.mesh.is_none_or(|mesh| !sculpted.contains(&mesh))
+                && ours.get(class) == theirs.get(class)
+        };
+        (sculpted.is_empty() && ours.all() == theirs.all())
+            || (stored.all(|id| !sculpted.contains(&id)) && self.objects(level).all(is_unaffected))
+    }
+
+    fn member(&self, level: LevelId, id: ObjectId) -> Option<&Object> {
+        let is_in = self.world.level_of(id).is_some_and(|(own, _)| own == level);
+        self.world.object(id).filter(|_| is_in && self.world.is_present(id))
     }
 
     /// Whether the level has an object or an instance here that it lacks in `other`.
