@@ -7,7 +7,7 @@ use glam::{Quat, Vec3};
 use levelwright::ops::{
     Access, CheckParams, Data, Error, FixParams, Report, SaveParams, Session, Silent, StepParams,
 };
-use levelwright_bench::workloads::Workload;
+use levelwright_bench::{gltf::Pose, shapes::Shape, workloads::Workload};
 use levelwright_world::{ObjectId, Target};
 use proptest::prelude::*;
 use serde_json::{Value, json};
@@ -61,6 +61,9 @@ fn assert_same(
 fn random_edit(session: &Session, random: &mut Rng) -> Value {
     let world = session.world();
     let objects: Vec<ObjectId> = world.placed().collect();
+    if objects.is_empty() {
+        return json!({"op": "add", "name": "Terrain", "mesh": "0"});
+    }
     let mut pick = || {
         let object = *random.choice(&objects).unwrap();
         let slots: Vec<u32> =
@@ -228,6 +231,11 @@ proptest! {
     #[test]
     fn incremental_findings_equal_a_full_check(kind in kinds(), seed: u64, as_nodes: bool, by_pivot: bool) {
         let mut level = Level { gltf: Workload::new(kind, 200, 0.2, seed).level(as_nodes), double_sided: true };
+        let (crate_mesh, mut random) = (level.mesh(&Shape::cuboid(Vec3::NEG_ONE, Vec3::ONE)), Rng::with_seed(seed));
+        for _ in 0..if as_nodes { 40 } else { 0 } {
+            let at = Vec3::new(random.f32(), random.f32(), random.f32()) * 8.0 - 4.0;
+            level.gltf.node(Pose::at(at).node("Box", crate_mesh));
+        }
         if as_nodes && seed.is_multiple_of(2) {
             // One group says nothing of its plants, one is a wood, and one could be a single tree.
             for (name, first, step) in [("Cell", 1, 4), ("Trees", 2, 2), ("Tree", 3, 32)] {

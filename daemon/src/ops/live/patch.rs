@@ -35,12 +35,12 @@ impl LiveStage {
             match self.number_of(target) {
                 _ if others.contains_key(&target.object) => {}
                 Some(number)
-                    if target.slot.is_none()
-                        && self.stage.is_reshaped(world, target.object, number) =>
+                    if target.slot.is_some()
+                        || !self.stage.is_reshaped(world, target.object, number) =>
                 {
-                    others.insert(target.object, false);
+                    moves.push((target, number));
                 }
-                number => moves.push((target, number?)),
+                _ => _ = others.insert(target.object, false),
             }
         }
         (others.len() <= MOST_REPLANTINGS).then_some(())?;
@@ -55,12 +55,10 @@ impl LiveStage {
         let (stage, stands) = (Arc::make_mut(&mut self.stage), &self.stands);
         stage.allow_sculpts(world, pending.sculpted())?;
         moves.iter().try_for_each(|&(target, number)| stage.allow_move(world, target, number))?;
-        let is_steady = |id: ObjectId| {
-            stands.contains_key(&id)
-                && !others.contains_key(&id)
-                && !pending.moved.contains(&Target::from(id))
-        };
-        let setting = Setting { world, settings, is_steady: &is_steady };
+        let is_steady =
+            |id: ObjectId| !others.contains_key(&id) && !pending.moved.contains(&Target::from(id));
+        let is_plant = |id| stands.contains_key(&id);
+        let setting = Setting { world, settings, is_steady: &is_steady, is_plant: &is_plant };
         let replanted = changed.iter().map(|changed| stage.allow_replanting(changed, &setting));
         Some(Patch {
             replanted: replanted.collect::<Option<_>>()?,
@@ -89,7 +87,7 @@ impl LiveStage {
         let mut changed = moved;
         for replanting in replanted {
             let is_new = replanting.number.is_none();
-            let number = stage.replant(replanting, &mut regions);
+            let Some(number) = stage.replant(replanting, &mut regions) else { continue };
             if is_new {
                 let index = stage.flora.stand_index(number);
                 Arc::make_mut(&mut self.stands).insert(stage.flora.stands[index].named, index);
@@ -113,7 +111,9 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::ops::{Access, CheckParams, Data, Options, Session, Silent, StepParams};
+    use crate::ops::{
+        Access, CheckParams, Data, Options, SaveParams, Session, Silent, StepParams, plan_worlds,
+    };
 
     /// Whether the survey was kept. Either way, the findings must be those of a full check.
     fn is_patched(session: &mut Session, change: impl FnOnce(&mut Session)) -> bool {
@@ -133,7 +133,7 @@ mod tests {
     }
 
     #[test]
-    fn a_plant_among_its_like_comes_goes_turns_and_is_rehung_without_a_survey() {
+    fn a_node_among_its_like_comes_goes_turns_and_is_rehung_without_a_survey() {
         let mut session =
             Session::empty(&["wood".into()], &Options::default(), &Access::default()).unwrap();
         session.go_live(&Silent).unwrap();
@@ -143,17 +143,28 @@ mod tests {
             json!({"op": "addMesh", "positions": Data::of(&positions), "indices": Data::of(&triangles)})
         });
         let add = |name: &str, mesh: &str, parent: Option<&str>, at: [i32; 3]| json!({"op": "add", "name": name, "mesh": mesh, "parent": parent, "transform": {"translation": at}});
-        edit(&mut session, json!(meshes));
+        edit(&mut session, json!([meshes[0], meshes[1], meshes[2], meshes[2]]));
         edit(
             &mut session,
             json!([{"op": "add", "name": "Cell"}, add("Terrain", "0", None, [0; 3])]),
         );
-        // Objects 2 to 7 are pines in the cell, 8 to 13 pines at the top, and 14 to 19 rocks.
-        for (row, name, mesh, parent) in
-            [(5, "Pine", "1", Some("0")), (10, "Pine", "1", None), (15, "Rock", "2", None)]
-        {
+        // Objects 2 to 7 are pines in the cell, 8 to 13 pines at the top, 14 to 19 rocks, and
+        // 20 to 25 crates.
+        for (row, name, mesh, parent) in [
+            (5, "Pine", "1", Some("0")),
+            (10, "Pine", "1", None),
+            (15, "Rock", "2", None),
+            (20, "Crate", "3", None),
+        ] {
             edit(&mut session, (0..6).map(|x| add(name, mesh, parent, [5 * x, 1, row])).collect());
         }
+        let folder = tempfile::tempdir().unwrap();
+        let (paths, access) = (vec![folder.path().join("wood.glb")], Access::default());
+        session.save(&SaveParams { paths: paths.clone() }, &access).unwrap();
+        let plan = plan_worlds(&paths, false, &access).unwrap().remove(0);
+        let mut session = Session::open(&plan, &Options::default(), &access, Vec::new()).unwrap();
+        session.go_live(&Silent).unwrap();
+
         let turn =
             |id: &str, to: [f64; 4]| json!({"op": "move", "id": id, "transform": {"rotation": to}});
         let local = [
@@ -163,7 +174,11 @@ mod tests {
             json!({"op": "remove", "id": "5"}),
             json!({"op": "reparent", "id": "9", "parent": "0"}),
             add("Rock", "2", None, [0, 0, 10]),
-            json!({"op": "remove", "id": "21"}),
+            json!({"op": "remove", "id": "27"}),
+            json!({"op": "move", "id": "20", "transform": {"translation": [5, 0, 5]}}),
+            add("Crate", "3", None, [20, 0, 10]),
+            json!({"op": "remove", "id": "20"}),
+            json!({"op": "add", "name": "Lamp", "parent": "0"}),
             // The copy is added last, but comes first in the hierarchy, and so is the original.
             add("Pine", "1", Some("0"), [15, 1, 10]),
         ];

@@ -1,6 +1,7 @@
 //! Takes edits into a survey where they cannot change what it recognised.
 
 mod replant;
+mod setting;
 
 use std::sync::Arc;
 
@@ -9,7 +10,8 @@ use hashbrown::{HashMap, HashSet};
 use levelwright_foliage::names::Hints;
 use levelwright_geom::Bounds;
 use levelwright_world::{MeshId, ObjectId, Target, World};
-pub use replant::{Changed, Replanting, Setting};
+pub use replant::{Changed, Replanting};
+pub use setting::Setting;
 
 use super::{
     Flora, Stage, Stand,
@@ -29,6 +31,8 @@ pub struct Leeway {
     width: f64,
     /// Inside the level's bounds, whichever plants move.
     core: Bounds,
+    /// How far out of the core anything that changed has reached.
+    reach: f64,
     /// The meshes whose shape decides nothing, each with its bounds and its largest scale.
     plain: HashMap<MeshId, Option<(Bounds, f64)>>,
     /// The meshes of plants that would be taken for lawns if they lay flat.
@@ -51,6 +55,7 @@ impl Leeway {
         let mut leeway = Self {
             width,
             core: Bounds::EMPTY,
+            reach: 0.0,
             plain: HashMap::new(),
             grassy: HashSet::new(),
             neighbours,
@@ -80,7 +85,7 @@ impl Leeway {
                 && !role.names.own.any(Hints::GRASS)
                 && !role.names.is_crown();
             let plain = leeway.plain.entry(mesh).or_insert(Some((visit.local_bounds(), 0.0)));
-            let scale = (visit.transform.matrix3.abs() * DVec3::ONE).max_element();
+            let scale = largest_scale(&visit.transform);
             *plain =
                 plain.filter(|_| is_plain).map(|(bounds, largest)| (bounds, largest.max(scale)));
         }
@@ -98,7 +103,15 @@ impl Leeway {
         let beyond = (self.core.min - bounds.min)
             .max(bounds.max - self.core.max)
             .clamp(DVec3::ZERO, DVec3::splat(1e30));
-        self.spend(beyond.reject_from_normalized(up).max_element()).then_some(())
+        let further = (beyond.reject_from_normalized(up).max_element() - self.reach).max(0.0);
+        self.reach += further;
+        self.spend(further).then_some(())
+    }
+
+    /// Whether the core, seen from above, would be the same without scenery that has these bounds.
+    fn is_inland(&self, bounds: &Bounds, up: DVec3) -> bool {
+        let inset = (bounds.min - self.core.min).min(self.core.max - bounds.max);
+        (inset.cmpgt(DVec3::ZERO) | up.abs().cmpeq(DVec3::ONE)).all()
     }
 
     /// Allows for a plant that would be land in a level any narrower than `narrowest`.
@@ -112,6 +125,10 @@ impl Leeway {
     fn is_cluttered(&self, flora: &Flora) -> bool {
         self.clutter > 64 + flora.stands.len() / 4
     }
+}
+
+fn largest_scale(transform: &DAffine3) -> f64 {
+    (transform.matrix3.abs() * DVec3::ONE).max_element()
 }
 
 impl Stand {

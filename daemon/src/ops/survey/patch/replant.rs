@@ -1,91 +1,57 @@
-//! Takes in a node that was added, removed, tilted or hung elsewhere, if it is a plant by itself.
+//! Takes in a node without children that was added, removed, turned or hung elsewhere.
 //!
 //! What a survey makes of such a node follows from its names, its mesh and its parent. So while it
-//! has several siblings that are just like it, it is whatever they were found to be, and its coming
-//! or going changes nothing for the rest.
+//! has siblings that are just like it, it is whatever they were found to be, and its coming or going
+//! changes nothing for the rest.
 
 use glam::{DAffine3, DVec3};
-use levelwright_foliage::{
-    Plants, Support,
-    names::{self, Hints},
-    parts::Part,
-};
+use levelwright_foliage::{Plants, Support, parts::Part};
 use levelwright_geom::Bounds;
-use levelwright_world::{Object, ObjectId, Place, Record, World};
+use levelwright_world::{Object, ObjectId, Place};
 use smallvec::smallvec;
 
-use crate::ops::{
-    finding,
-    settings::Settings,
-    survey::{
-        Stage, Stand,
-        assemble::{Freedom, MOST_PARTS},
-        land::Piece,
-        siblings::stretch,
-    },
+use super::{ROUNDING, Setting};
+use crate::ops::survey::{
+    Stage, Stand,
+    assemble::{Freedom, MOST_PARTS},
+    land::Piece,
+    siblings::stretch,
 };
 
-/// With this many others, its mesh counts as scattered whether or not it is there.
+/// With this many others, a plant's mesh counts as scattered whether or not it is there.
 const LEAST_ALIKE: usize = 3;
+/// The surface and the sub-level of a removed piece, which so differs from any of a later survey.
+const NONE: u32 = u32::MAX;
 
 /// A node that has changed since the stage was brought up to date.
 pub struct Changed<'a> {
     pub id: ObjectId,
-    /// The number that it has or, if it was removed, had.
+    /// The number that it has as a plant or, if it was removed, had.
     pub number: Option<u32>,
     pub was_removed: bool,
     /// If it hangs elsewhere now.
     pub old_place: Option<&'a Place>,
 }
 
-/// The world after the edits.
-pub struct Setting<'a> {
-    pub world: &'a World,
-    pub settings: &'a Settings,
-    /// Whether an object is a plant, and has not changed.
-    pub is_steady: &'a dyn Fn(ObjectId) -> bool,
-}
-
-/// What a node has become.
+/// What a node was, and what it has become.
+#[derive(Default)]
 pub struct Replanting {
     pub number: Option<u32>,
-    /// Nothing if it is removed. A rock has a piece of ground too.
-    new: Option<(Stand, Option<Piece>)>,
+    old_piece: Option<usize>,
+    stand: Option<Stand>,
+    piece: Option<Piece>,
 }
 
-impl Setting<'_> {
-    /// The object, if it draws one mesh once, holds no other, and nothing refers to it.
-    fn leaf(&self, id: ObjectId) -> Option<&Object> {
-        let is_plain = |record: &Record| {
-            let Record { class, properties, seat, .. } = record.clone();
-            *record == Record { class, properties, seat, ..Record::default() }
-        };
-        self.world.object(id).filter(|object| {
-            object.instances.is_none()
-                && object.record.as_deref().is_none_or(is_plain)
-                && self.world.children(id).next().is_none()
-        })
-    }
-
-    /// Which of the user's patterns match the object itself: foliage, species, ground, sub-levels.
-    fn marks(&self, id: ObjectId, object: &Object) -> [Option<usize>; 4] {
-        let mesh = object.mesh.and_then(|mesh| self.world.mesh(mesh));
-        let (names, all) = ([&*object.name, mesh.map_or("", |mesh| &mesh.name)], self.settings);
-        [(&all.foliage, 2), (&all.species, 2), (&all.ground, 2), (&all.levels, 1)]
-            .map(|(globs, count)| globs.find(&names[..count], || finding::path(self.world, id)))
-    }
-
-    /// Whether no ancestor can be taken for one plant with all under it, whichever of them go.
-    fn is_in_the_open(&self, place: &Place) -> bool {
-        let Place::Child(parent) = *place else { return true };
-        let says_nothing = |(id, object): (ObjectId, &Object)| {
-            object.mesh.is_none()
-                && !Hints::of(&object.name).any(Hints::FOLIAGE)
-                && self.marks(id, object)[..2] == [None; 2]
-        };
-        let mut plants = self.world.children(parent).filter(|&child| (self.is_steady)(child));
-        self.world.lineage(parent).all(says_nothing) || plants.nth(MOST_PARTS).is_some()
-    }
+/// A changed node, as it is now.
+struct Node<'a> {
+    changed: &'a Changed<'a>,
+    object: &'a Object,
+    /// Where it hung, unless it was removed.
+    old_place: Option<&'a Place>,
+    /// In the world, unless it is removed.
+    transform: Option<DAffine3>,
+    bounds: Bounds,
+    up: DVec3,
 }
 
 impl Stand {
@@ -94,56 +60,116 @@ impl Stand {
     }
 }
 
+impl Piece {
+    fn copied_for(&self, object: ObjectId, transform: DAffine3) -> Self {
+        let support = Support { body: None, ..self.support };
+        Self { object, transform, support, ..self.clone() }
+    }
+}
+
 impl Stage {
-    /// `None` if only a new survey can tell. As for [`Stage::allow_move`], nothing is changed yet.
+    /// `None` if only a new survey can tell. As with [`Stage::allow_move`], nothing is changed yet.
     pub fn allow_replanting(
         &mut self,
         changed: &Changed<'_>,
         setting: &Setting<'_>,
     ) -> Option<Replanting> {
-        let (id, number, world) = (changed.id, changed.number, setting.world);
-        let (object, up) = (setting.leaf(id)?, world.space().up);
-        let bounds = world.mesh(object.mesh?)?.bounds;
-        let old = number.map(|number| self.flora.stand_of(number));
-        let (old_freedom, old_transform) = old.map(|old| (old.freedom, old.transform)).unzip();
-        if !old.is_none_or(Stand::is_loose_node) || self.leeway.is_cluttered(&self.flora) {
+        let (id, world) = (changed.id, setting.world);
+        let object = setting.leaf(id).filter(|_| !world.is_forgotten(id.into()))?;
+        let old_place = (!changed.was_removed).then(|| changed.old_place.unwrap_or(&object.place));
+        let transform = world.is_present(id).then(|| world.transform_of(id.into()));
+        let mut places = old_place.into_iter().chain(transform.map(|_| &object.place));
+        // A mesh that is exactly at its parent shares a body with its siblings.
+        let is_at_parent = object
+            .parent()
+            .zip(object.mesh)
+            .is_some_and(|(parent, _)| transform == Some(world.transform_of(parent.into())));
+        let is_sub_level = setting.marks(id)[3].is_some()
+            || self.sub_levels.iter().any(|sub_level| sub_level.node == Some(id));
+        if is_at_parent
+            || is_sub_level
+            || self.leeway.is_cluttered(&self.flora)
+            || !places.all(|place| setting.is_in_the_open(place))
+        {
             return None;
         }
-        let mut at = match old_freedom {
+        let Some(mesh) = object.mesh else {
+            return changed.number.is_none().then(Replanting::default);
+        };
+        let (bounds, up) = (world.mesh(mesh)?.bounds, world.space().up);
+        let node = Node { changed, object, old_place, transform, bounds, up };
+        let replanting = match self.leeway.plain.get_mut(&mesh)? {
+            Some((_, largest)) => {
+                *largest = largest.max(transform.as_ref().map_or(0.0, super::largest_scale));
+                self.allow_scenery(&node, setting)?
+            }
+            None => self.allow_plant(&node, setting)?,
+        };
+        transform.map_or(Some(()), |it| self.leeway.allow_reach(&bounds.transformed(&it), up))?;
+        // Between pieces that coincide, their order says whose level a plant stands in.
+        let is_out_of_order = replanting.old_piece.is_none() || changed.old_place.is_some();
+        (replanting.piece.is_none() || !is_out_of_order || self.sub_levels.len() == 1)
+            .then_some(replanting)
+    }
+
+    fn piece_index(&self, object: ObjectId) -> Option<usize> {
+        self.land.pieces.iter().rposition(|piece| piece.object == object)
+    }
+
+    /// For a mesh whose names say nothing of foliage, wherever it is placed.
+    fn allow_scenery(&self, node: &Node<'_>, setting: &Setting<'_>) -> Option<Replanting> {
+        let (id, pieces) = (node.changed.id, &self.land.pieces);
+        let old_piece = self.piece_index(id);
+        if node.old_place.is_some() {
+            let old = node.bounds.transformed(&pieces[old_piece?].transform);
+            self.leeway.is_inland(&old, node.up).then_some(())?;
+        }
+        let Some(transform) = node.transform else {
+            return Some(Replanting { old_piece, ..Replanting::default() });
+        };
+        let model = match node.old_place {
+            Some(_) if node.changed.old_place.is_none() => &pieces[old_piece?],
+            _ => pieces.iter().rev().find(|piece| {
+                Some(piece.mesh) == node.object.mesh
+                    && setting.is_alike(piece.object, node.object, &node.object.place)
+                    && setting.are_namesakes(piece.object, id)
+            })?,
+        };
+        let piece = Some(model.copied_for(id, transform));
+        Some(Replanting { old_piece, piece, ..Replanting::default() })
+    }
+
+    fn allow_plant(&mut self, node: &Node<'_>, setting: &Setting<'_>) -> Option<Replanting> {
+        let (&Changed { id, number, .. }, up) = (node.changed, node.up);
+        let old = number.map(|number| self.flora.stand_of(number));
+        old.is_none_or(Stand::is_loose_node).then_some(())?;
+        let mut at = match old.map(|old| old.freedom) {
             Some(Freedom::Among(at)) => Some(at),
             _ => None,
         };
-        if !changed.was_removed {
-            let (transform, place) = (old_transform?, changed.old_place.unwrap_or(&object.place));
-            self.alike(object, place, &transform, number, setting, |_, _| true)?;
-            self.leeway.allow_reach(&bounds.transformed(&transform), up)?;
+        let was_rock = number.is_some_and(|it| self.flora.variety_of(it).treatment.is_ground);
+        let old_piece = was_rock.then(|| self.piece_index(id)).flatten();
+        if let Some(place) = node.old_place {
+            let transform = old?.transform;
+            self.model(node, place, &transform, setting, |_| true)?;
+            self.leeway.allow_reach(&node.bounds.transformed(&transform), up)?;
             at.inspect(|&at| self.leeway.neighbours.remove(at));
         }
-        if !world.is_present(id) {
-            return number.map(|_| Replanting { number, new: None });
-        }
-
-        let transform = world.transform_of(id.into());
-        let part = Part { bounds, transform, ..Part::default() };
-        let marks = setting.marks(id, object);
-        let is_grassy = object.mesh.is_some_and(|mesh| self.leeway.grassy.contains(&mesh));
-        let is_same_kind = |stand: &Stand, other: &Object| {
-            let model = Part { transform: stand.transform, ..part };
-            names::stem(&other.name) == names::stem(&object.name)
-                && setting.marks(stand.named, other) == marks
-                && (!is_grassy || is_no_flatter(&part, &model, up))
+        let Some(transform) = node.transform else {
+            return Some(Replanting { number, old_piece, ..Replanting::default() });
         };
-        let model = self.alike(object, &object.place, &transform, number, setting, is_same_kind)?;
-        let model = self.flora.stands[model].clone();
-        let parent = object.parent().map(|parent| world.transform_of(parent.into()));
+
+        let part = Part { bounds: node.bounds, transform, ..Part::default() };
+        let is_grassy = node.object.mesh.is_some_and(|mesh| self.leeway.grassy.contains(&mesh));
+        let suits = |stand: &Stand| {
+            (!is_grassy || is_no_flatter(&part, &Part { transform: stand.transform, ..part }, up))
+                && setting.are_namesakes(stand.named, id)
+        };
+        let model = self.model(node, &node.object.place, &transform, setting, suits)?.clone();
         let variety = &self.flora.varieties[model.variety as usize];
-        if marks[3].is_some() || parent == Some(transform) {
-            return None;
-        }
         if variety.is_guessed {
             self.leeway.allow_plant_width(part.narrowest_level(up), up);
         }
-        self.leeway.allow_reach(&bounds.transformed(&transform), up)?;
         let freedom = match model.freedom {
             Freedom::Among(like) => {
                 Freedom::Among(self.leeway.neighbours.place(at.take(), like, transform, up)?)
@@ -151,106 +177,71 @@ impl Stage {
             freedom => freedom,
         };
         self.leeway.clutter += usize::from(at.is_some());
-        self.leeway.is_shuffled |= number.is_none() || changed.old_place.is_some();
+        self.leeway.is_shuffled |= number.is_none() || node.changed.old_place.is_some();
 
-        let mut pieces = self.land.pieces.iter().take_while(|_| variety.treatment.is_ground);
-        let piece = pieces.find(|piece| piece.object == model.named).map(|piece| {
-            let support = Support { body: None, ..piece.support };
-            Piece { object: id, transform, support, ..piece.clone() }
-        });
-        let mut stand = Stand {
-            named: id,
-            movers: smallvec![id],
-            record: object.record.clone(),
-            freedom,
-            ..model
-        };
+        let piece = variety.treatment.is_ground.then(|| self.piece_index(model.named)).flatten();
+        let piece = piece.map(|at| self.land.pieces[at].copied_for(id, transform));
+        let record = node.object.record.clone();
+        let mut stand = Stand { named: id, movers: smallvec![id], record, freedom, ..model };
         stand.set_transform(transform);
-        Some(Replanting { number, new: Some((stand, piece)) })
+        Some(Replanting { number, old_piece, stand: Some(stand), piece })
     }
 
-    /// The index of a stand that `suits`, among enough that are like `object` at `place`.
-    fn alike(
+    /// A stand that `suits`, among enough that are as the node would be at `place`.
+    fn model(
         &self,
-        object: &Object,
+        node: &Node<'_>,
         place: &Place,
         transform: &DAffine3,
-        number: Option<u32>,
         setting: &Setting<'_>,
-        suits: impl Fn(&Stand, &Object) -> bool,
-    ) -> Option<usize> {
-        let (stands, hints) = (&self.flora.stands, Hints::of(&object.name));
-        let is_alike = |stand: &Stand, other: &Object| {
-            let Object { name, transform: local, record, copy_of, .. } = other.clone();
-            let place = place.clone();
-            *other == Object { name, place, transform: local, record, copy_of, ..object.clone() }
-                && Hints::of(&other.name) == hints
-                && stretch(&stand.transform) == stretch(transform)
-        };
+        suits: impl Fn(&Stand) -> bool,
+    ) -> Option<&Stand> {
         // Plants of a kind are mostly listed together, and the latest are the likeliest to be copied.
-        let start = number.map_or(stands.len(), |number| self.flora.stand_index(number));
-        let near = start.saturating_sub(MOST_PARTS);
-        let (mut count, mut suitable) = (0, None);
-        for index in (near..stands.len()).chain((0..near).rev()) {
-            let (stand, id) = (&stands[index], stands[index].named);
-            let other = setting.world.object(id)?;
-            if other.mesh == object.mesh
-                && stand.is_loose_node()
-                && is_alike(stand, other)
-                && setting.leaf(id).is_some()
-                && (setting.is_steady)(id)
-                && setting.world.is_present(id)
-            {
-                count += 1;
-                suitable = suitable.or_else(|| suits(stand, other).then_some(index));
-                if count >= LEAST_ALIKE && suitable.is_some() {
-                    return suitable.filter(|_| setting.is_in_the_open(place));
-                }
-            }
-        }
-        None
+        let own = node.changed.number.map(|number| self.flora.stand_index(number));
+        let stands = &self.flora.stands;
+        let (before, after) =
+            stands.split_at(own.unwrap_or(stands.len()).saturating_sub(MOST_PARTS));
+        let mut alike = after.iter().chain(before.iter().rev()).filter(|stand| {
+            stand.is_loose_node()
+                && setting.is_alike(stand.named, node.object, place)
+                && stretch(&stand.transform) == stretch(transform)
+        });
+        alike.clone().nth(LEAST_ALIKE - 1)?;
+        alike.find(|stand| suits(stand))
     }
 
-    /// Returns the plant's number, and adds to `regions` where the ground changed.
-    pub fn replant(
-        &mut self,
-        Replanting { number, new }: Replanting,
-        regions: &mut Vec<Bounds>,
-    ) -> u32 {
-        let (first, land) = (number.unwrap_or(self.flora.count()), &mut self.land);
-        let was_rock = number.is_some_and(|it| self.flora.variety_of(it).treatment.is_ground);
-        let mut pieces = land.pieces.iter().take_while(|_| was_rock);
-        let old_piece = pieces.position(|piece| piece.first_plant == number);
-        let (stand, piece) = new.unzip();
-        match (number.map(|number| self.flora.stand_index(number)), stand) {
-            (Some(index), Some(stand)) => self.flora.stands[index] = Stand { first, ..stand },
-            (None, Some(stand)) => self.flora.push(Stand { first, ..stand }),
-            (Some(index), None) => {
-                self.flora.stands[index].is_judged = false;
-                self.leeway.clutter += 1;
-            }
+    /// Returns its number if it is or was a plant, and adds to `regions` where the ground changed.
+    pub fn replant(&mut self, replanting: Replanting, regions: &mut Vec<Bounds>) -> Option<u32> {
+        let Replanting { number: old, old_piece, stand, piece } = replanting;
+        let number = old.or(stand.as_ref().map(|_| self.flora.count()));
+        self.leeway.clutter += usize::from(match stand {
+            None => old.is_some() || (old_piece.is_some() && piece.is_none()),
+            Some(_) => false,
+        });
+        match (old.map(|old| self.flora.stand_index(old)), stand.zip(number)) {
+            (Some(at), Some((stand, first))) => self.flora.stands[at] = Stand { first, ..stand },
+            (None, Some((stand, first))) => self.flora.push(Stand { first, ..stand }),
+            (Some(at), None) => self.flora.stands[at].is_judged = false,
             (None, None) => {}
         }
 
-        let placement = old_piece.map_or(land.piece_of.len() as u32, |at| land.pieces[at].first);
-        let piece =
-            piece.flatten().map(|it| Piece { first: placement, first_plant: Some(first), ..it });
-        regions.extend(old_piece.map(|_| land.ground.bounds_of(placement)));
-        match (old_piece, piece) {
+        let land = &mut self.land;
+        let first = old_piece.map_or(land.piece_of.len() as u32, |at| land.pieces[at].first);
+        regions.extend(old_piece.map(|_| land.ground.bounds_of(first)));
+        match (old_piece, piece.map(|piece| Piece { first, first_plant: number, ..piece })) {
             (Some(at), Some(piece)) => land.pieces[at] = piece,
-            // It has no surface and no level, so that it differs from any piece of a later survey.
             (Some(at), None) => {
-                (land.pieces[at].surface, land.pieces[at].support.level) = (u32::MAX, u32::MAX);
+                (land.pieces[at].surface, land.pieces[at].support.level) = (NONE, NONE)
             }
             (None, Some(piece)) => {
                 land.piece_of.push(land.pieces.len() as u32);
                 land.pieces.push(piece);
             }
-            (None, None) => return first,
+            (None, None) => return number,
         }
-        land.renew(&self.flora, [placement].into_iter());
-        regions.push(land.ground.bounds_of(placement));
-        first
+        land.renew(&self.flora, [first].into_iter());
+        regions.push(land.ground.bounds_of(first));
+        number
     }
 }
 
@@ -262,5 +253,5 @@ fn is_no_flatter(part: &Part, model: &Part, up: DVec3) -> bool {
         let axis = leans.abs().max_position();
         ((axis, leans[axis] > 0.0), part.height(up) / part.width(up))
     });
-    side == model_side && slenderness >= least * (1.0 - super::ROUNDING)
+    side == model_side && slenderness >= least * (1.0 - ROUNDING)
 }
