@@ -1,10 +1,14 @@
 //! Plain LSP.
 
 use glam::Vec3;
+use levelwright_bench::{
+    shapes::Shape,
+    workloads::{Kind, Workload},
+};
 use serde_json::{Value, json};
 
 use crate::{
-    client::{Client, code, framed},
+    client::{Client, Listener, code, framed},
     fixture::{Folder, Level},
     levels::{Document, grove, uri, write_gltf},
 };
@@ -223,4 +227,109 @@ fn no_fix_is_offered_after_a_change_that_could_not_be_read() {
     client.take(|message| message["params"]["diagnostics"][0]["severity"] == 1);
     let params = json!({"range": document.range_of("Fir"), "context": {"diagnostics": []}});
     assert_eq!(client.call("textDocument/codeAction", document.with(params)), Value::Null);
+}
+
+/// Two floors that meet at x = 0, and a tree of the west's that stands in the east.
+fn stray_tree() -> [Level; 2] {
+    let [mut west, east] = [-10.0, 10.0].map(|x| {
+        let mut level = Level::default();
+        level.add("Terrain", &Shape::floor(20.0), [x, 0.0, 0.0]);
+        level
+    });
+    west.pine("Tree", [5.0, 0.0, 0.0]);
+    [west, east]
+}
+
+#[test]
+fn a_quick_fix_moves_a_plant_to_another_sub_level_of_its_document() {
+    let [mut level, _] = stray_tree();
+    let east = level.add("Terrain", &Shape::floor(20.0), [10.0, 0.0, 0.0]);
+    level.group("Level_West", &[0, 1]);
+    level.group("Level_East", &[east]);
+    let folder = Folder::new().configured("levels = ['Level_*']");
+    let (text, mut client) = (write_gltf(&folder, "level", &level), Client::start(&folder));
+    let mut document = Document::open(&mut client, &folder, "level.gltf", &text);
+    document.await_codes(&mut client, &["foliage/wrong-level"]);
+    let [action] = &document.actions(&mut client, "Tree", "quickfix")[..] else { panic!() };
+    document.apply(&mut client, &action["edit"]);
+    document.await_codes(&mut client, &[]);
+    folder.fix_files(&["level.gltf"], "");
+    assert_eq!(document.text.as_bytes(), folder.read("level.gltf"));
+}
+
+#[test]
+fn a_quick_fix_moves_a_plant_to_another_file_whether_or_not_that_is_open() {
+    for is_open in [true, false] {
+        let folder = Folder::new().configured("world = ['west.gltf', 'east.gltf']");
+        let [west, east] = stray_tree();
+        let west = write_gltf(&folder, "west", &west);
+        let east =
+            serde_json::from_str::<Value>(&write_gltf(&folder, "east", &east)).unwrap().to_string();
+        folder.write("east.gltf", format!("\u{feff}{east}"));
+        let on_disk =
+            || ["west.gltf", "east.gltf", "west.bin", "east.bin"].map(|it| folder.read(it));
+        let (before, mut client) = (on_disk(), Client::start(&folder));
+        let mut west = Document::open(&mut client, &folder, "west.gltf", &west);
+        let opened = is_open.then(|| Document::open(&mut client, &folder, "east.gltf", &east));
+        let [action] = &west.actions(&mut client, "Tree", "quickfix")[..] else { panic!() };
+        let command = client.send("workspace/executeCommand", action["command"].clone());
+        let request = client.take(|message| message["method"] == "workspace/applyEdit");
+        let mut changes = request["params"]["edit"]["documentChanges"].clone();
+        assert_eq!(changes[0]["textDocument"]["version"].is_null(), !is_open);
+        changes[0]["textDocument"]["version"] = json!(1);
+        let mut east =
+            opened.unwrap_or_else(|| Document::open(&mut client, &folder, "east.gltf", &east));
+        east.apply(&mut client, &json!({"documentChanges": [changes[0]]}));
+        west.apply(&mut client, &json!({"documentChanges": [changes[1]]}));
+        client.reply(&request, json!({"applied": true}));
+        client.result(command);
+        [&west, &east].iter().for_each(|document| document.await_codes(&mut client, &[]));
+        assert!(on_disk() == before);
+        folder.write("levelwright.toml", "");
+        folder.write("west.gltf", &west.text);
+        folder.write("east.gltf", &east.text);
+        assert_eq!(["west.gltf", "east.gltf"].map(|it| folder.places_in(it, "Tree").len()), [0, 1]);
+    }
+}
+
+#[test]
+fn no_plant_is_moved_to_a_binary_level_or_to_another_editors_document() {
+    let (folder, [west, east]) = (Folder::new(), stray_tree());
+    let texts = [write_gltf(&folder, "west", &west), write_gltf(&folder, "east", &east)];
+    folder.write("east.glb", east.gltf.glb());
+    let server = Listener::start(&folder, "");
+    let (mut client, mut other) = (server.client(), server.client());
+    Document::open(&mut other, &folder, "east.gltf", &texts[1]).diagnostics(&mut other);
+    let mut actions = |east: &str| {
+        folder.write("levelwright.toml", format!("world = ['west.gltf', '{east}']"));
+        Document::open(&mut client, &folder, "west.gltf", &texts[0]).actions(
+            &mut client,
+            "Tree",
+            "quickfix",
+        )
+    };
+    assert_eq!(actions("east.glb").len(), 0);
+    let command = actions("east.gltf")[0]["command"].take();
+    assert_eq!(client.refusal("workspace/executeCommand", command), code::CONFLICT);
+}
+
+#[test]
+fn a_check_that_the_server_began_can_be_cancelled_and_is_not_called_clean() {
+    let folder = Folder::new();
+    let gltf = Workload::new(Kind::Terrain, 100_000, 0.3, 1).level(false);
+    let text = write_gltf(&folder, "level", &Level { gltf, double_sided: true });
+    let params = json!({"capabilities": {"window": {"workDoneProgress": true}}});
+    let mut client = Client::spawn(&folder, "").initialized(params);
+    // On a busy machine a check may finish before this client gets to run.
+    let cancelled = (0..50).find_map(|round| {
+        let document = Document::open(&mut client, &folder, &format!("{round}.gltf"), &text);
+        let create = client.take(|message| message["method"] == "window/workDoneProgress/create");
+        client.reply(&create, Value::Null);
+        client.notify("window/workDoneProgress/cancel", create["params"].clone());
+        let first = document.diagnostics(&mut client).remove(0);
+        first["message"].as_str().unwrap().contains("cancelled").then_some(document)
+    });
+    let mut document = cancelled.unwrap();
+    document.replace(&mut client, "\"asset\"", " \"asset\"");
+    assert_eq!(document.diagnostics(&mut client)[0]["severity"], 2);
 }

@@ -1,13 +1,15 @@
-//! Fixes as code actions: an edit of the text, or a command if a binary buffer must be written too.
+//! Fixes as code actions: an edit of the text, or a command if more than that must change.
 
 use levelwright_formats::TextEdits;
+use levelwright_world::LevelId;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{
-    analysis::{Analysis, OWN_LEVEL},
+    analysis::{Analysis, OWN_LEVEL, Source},
     diagnostics::Problem,
     documents::Documents,
+    text::Text,
     types::{
         ApplyWorkspaceEditParams, ApplyWorkspaceEditResponse, CodeAction, CodeActionKind,
         CodeActionResponse, Command, DocumentChanges, ExecuteCommandParams, OneOf,
@@ -16,7 +18,7 @@ use super::{
     },
 };
 use crate::{
-    ops::{self, FixParams, Rule, Selection, Session, Strategy},
+    ops::{self, FixParams, Rule, Selection, Session, Strategy, identity},
     rpc::{
         failure::{Code, Failure},
         meter::Meter,
@@ -51,7 +53,8 @@ enum Manner {
 pub enum Effect {
     Nothing,
     Edit(WorkspaceEdit),
-    NeedsBuffer,
+    /// It writes a buffer, or edits another file, which may change before the fix is chosen.
+    Command,
 }
 
 /// The argument of [`COMMAND`].
@@ -133,9 +136,15 @@ impl Analysis {
     ) -> Result<Option<CodeAction>, Failure> {
         if !self.effects.contains_key(&remedy) {
             let fixed = self.fixed(&remedy, meter)?;
+            let others = self.others_changed(&fixed);
             let effect = match self.files().text_edits(fixed.world()) {
-                Ok(Some(edits)) => self.workspace_edit(edits).map_or(Effect::Nothing, Effect::Edit),
-                Ok(None) => Effect::NeedsBuffer,
+                _ if others.iter().any(|&level| self.files().text(level).is_none()) => {
+                    Effect::Nothing
+                }
+                Ok(Some(edits)) if others.is_empty() => {
+                    self.workspace_edit(edits).map_or(Effect::Nothing, Effect::Edit)
+                }
+                Ok(_) => Effect::Command,
                 // One fix that the file cannot hold must not cost the user the others.
                 Err(_) => Effect::Nothing,
             };
@@ -146,7 +155,7 @@ impl Analysis {
             Effect::Edit(edit) => {
                 Some(CodeAction { title, edit: Some(edit.clone()), ..Default::default() })
             }
-            Effect::NeedsBuffer => {
+            Effect::Command => {
                 let order =
                     Order { uri: self.source.uri.clone(), version: self.source.version, remedy };
                 let command = Command::new(title.clone(), COMMAND.into(), Some(vec![json!(order)]));
@@ -170,24 +179,56 @@ impl Analysis {
             ..FixParams::default()
         };
         let mut trial = self.session.snapshot();
+        if let Some((_, Rule::WrongLevel)) = remedy.problem {
+            trial.name_all_levels();
+        }
         apart(|| trial.fix(&params, meter))?;
         Ok(trial)
     }
 
+    /// The sub-levels that a fix has changed beside the document.
+    fn others_changed(&self, fixed: &Session) -> Vec<LevelId> {
+        let levels = (0..fixed.world().levels().len() as u32).map(LevelId);
+        levels.filter(|&it| it != OWN_LEVEL && self.files().is_changed(fixed.world(), it)).collect()
+    }
+
+    fn source_of(&self, level: LevelId) -> Option<&Source> {
+        let path = identity(self.files().path(level));
+        let neighbour = || self.neighbours.iter().find(|source| identity(&source.path) == path);
+        if level == OWN_LEVEL { Some(&self.source) } else { neighbour() }
+    }
+
+    /// The document comes last, so that an editor that stops halfway has lost no plant.
     fn workspace_edit(&self, edits: TextEdits) -> Option<WorkspaceEdit> {
-        let (_, edits) = edits.into_iter().find(|(level, _)| *level == OWN_LEVEL)?;
-        let edit = |(bytes, new_text)| {
-            OneOf::Left(TextEdit { range: self.source.text.range(&bytes), new_text })
-        };
-        let text_document = OptionalVersionedTextDocumentIdentifier::new(
-            self.source.uri.clone(),
-            self.source.version,
-        );
-        let edit = TextDocumentEdit { text_document, edits: edits.into_iter().map(edit).collect() };
+        let all = edits.into_iter().rev().map(|(level, edits)| self.document_edit(level, edits));
+        let all = all.collect::<Option<Vec<_>>>().filter(|all| !all.is_empty())?;
         Some(WorkspaceEdit {
-            document_changes: Some(DocumentChanges::Edits(vec![edit])),
+            document_changes: Some(DocumentChanges::Edits(all)),
             ..Default::default()
         })
+    }
+
+    fn document_edit(
+        &self,
+        level: LevelId,
+        edits: Vec<(std::ops::Range<usize>, String)>,
+    ) -> Option<TextDocumentEdit> {
+        let (uri, version, text, skipped) = match self.source_of(level) {
+            Some(open) => (open.uri.clone(), Some(open.version), open.text.clone(), 0),
+            None => {
+                // An editor that loads a file does not count its byte order mark.
+                let whole = self.files().text(level)?;
+                let shown = whole.strip_prefix('\u{feff}').unwrap_or(whole);
+                let uri = Url::from_file_path(identity(self.files().path(level))).ok()?;
+                (uri, None, Text::new(shown), whole.len() - shown.len())
+            }
+        };
+        let edits = edits.into_iter().map(|(bytes, new_text)| {
+            let range = text.range(&(bytes.start - skipped..bytes.end - skipped));
+            OneOf::Left(TextEdit { range, new_text })
+        });
+        let text_document = OptionalVersionedTextDocumentIdentifier { uri, version };
+        Some(TextDocumentEdit { text_document, edits: edits.collect() })
     }
 }
 
@@ -220,12 +261,21 @@ fn stage(
                 format!("the only command is {COMMAND}, as a code action gives it"),
             )
         })?;
+    let server = documents.server.clone();
     let analysis =
         documents.analysis(&order.uri, meter)?.filter(|it| it.source.version == order.version);
     let analysis = analysis.ok_or_else(|| {
         Failure::new(Code::ContentModified, "the document has changed since the fix was offered")
     })?;
     let fixed = analysis.fixed(&order.remedy, meter)?;
+    for level in analysis.others_changed(&fixed) {
+        let path = analysis.files().path(level);
+        if analysis.source_of(level).is_none() && server.open_documents.contains(path) {
+            let why =
+                format!("{}: not changed, because another editor has it open", path.display());
+            return Err(Failure::new(Code::Conflict, why));
+        }
+    }
     let edits = analysis.files().stage_text_edits(fixed.world()).map_err(ops::Error::from)?;
     Ok(edits.and_then(|edits| analysis.workspace_edit(edits)))
 }

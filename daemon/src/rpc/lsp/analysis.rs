@@ -1,6 +1,6 @@
 //! One version of a document, read and checked.
 
-use std::{path::PathBuf, sync::Arc};
+use std::path::PathBuf;
 
 use hashbrown::HashMap;
 use levelwright_formats::{Files, NodeSpan};
@@ -17,14 +17,18 @@ use crate::ops::{self, Access, CheckParams, Options, Progress, Session, WorldPla
 /// The document is the only level that is named; its neighbours lend their ground.
 pub const OWN_LEVEL: LevelId = LevelId(0);
 
+/// A document that the client has open.
 pub struct Source {
     pub uri: Url,
+    pub path: PathBuf,
     pub version: i32,
     pub text: Text,
 }
 
 pub struct Analysis {
     pub source: Source,
+    /// Those of its sub-levels that are open too.
+    pub(super) neighbours: Vec<Source>,
     pub(super) session: Session,
     spans: Vec<NodeSpan>,
     pub(super) problems: Vec<Problem>,
@@ -37,16 +41,18 @@ pub struct Analysis {
 impl Analysis {
     pub fn new(
         source: Source,
+        neighbours: Vec<Source>,
         plan: &WorldPlan,
         access: &Access,
-        texts: Vec<(PathBuf, Arc<str>)>,
         progress: &dyn Progress,
     ) -> Result<Self, ops::Error> {
+        let texts = [&source].into_iter().chain(&neighbours);
+        let texts = texts.map(|it| (it.path.clone(), it.text.to_shared())).collect();
         let mut session = Session::open(plan, &Options::default(), access, texts)?;
         let report = session.check(&CheckParams::default(), progress)?;
         let (spans, slip) = (session.files().spans(OWN_LEVEL), report.require_matches().err());
         let problems = Problem::fold(report.findings);
-        Ok(Self { source, session, spans, problems, slip, effects: HashMap::new() })
+        Ok(Self { source, neighbours, session, spans, problems, slip, effects: HashMap::new() })
     }
 
     pub fn files(&self) -> &Files {

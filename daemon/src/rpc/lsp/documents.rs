@@ -56,7 +56,7 @@ pub struct Desk {
 
 pub struct Documents {
     pub shows_progress: bool,
-    server: Arc<Server>,
+    pub server: Arc<Server>,
     peer: Arc<Peer>,
     changes_waiting: Arc<AtomicUsize>,
     open: BTreeMap<Url, Document>,
@@ -168,6 +168,11 @@ impl Desk {
 }
 
 impl Document {
+    fn source(&self, uri: &Url) -> Source {
+        let (path, text) = (self.path.clone(), self.text.clone());
+        Source { uri: uri.clone(), path, version: self.version, text }
+    }
+
     fn forget(&mut self) {
         (self.is_current, self.analysis) = (false, None);
     }
@@ -231,18 +236,15 @@ impl Documents {
         let read_with: Vec<PathBuf> =
             levels.iter().chain(neighbours).map(|path| identity(path)).collect();
         let others =
-            self.open.values().filter(|other| read_with[1..].contains(&identity(&other.path)));
-        let texts =
-            [document].into_iter().chain(others).map(|it| (it.path.clone(), it.text.to_shared()));
-        let (texts, mut watched) =
-            (texts.collect(), planned_files(&levels, plan.as_ref().ok(), &access));
+            self.open.iter().filter(|(_, it)| read_with[1..].contains(&identity(&it.path)));
+        let others = others.map(|(uri, other)| other.source(uri)).collect();
+        let mut watched = planned_files(&levels, plan.as_ref().ok(), &access);
         // Watched before they are read, so that no change falls in between.
         document.watch.set(watched.iter().chain(&document.dependencies).cloned());
 
-        let source =
-            Source { uri: uri.clone(), version: document.version, text: document.text.clone() };
+        let source = document.source(uri);
         let outcome =
-            plan.and_then(|plan| apart(|| Analysis::new(source, &plan, &access, texts, progress)));
+            plan.and_then(|plan| apart(|| Analysis::new(source, others, &plan, &access, progress)));
         let diagnostics = match &outcome {
             Err(ops::Error::Cancelled(_)) => return,
             Err(error) => vec![diagnostics::unreadable(error, &document.path, &document.text)],
