@@ -228,3 +228,19 @@ fn the_client_is_confined_to_the_roots_or_else_its_workspace() {
         assert_eq!(client.refusal("world/edit", world.with(sculpt)), code::FORBIDDEN);
     }
 }
+
+#[test]
+fn sculpting_a_morphed_mesh_is_refused_with_the_reason() {
+    let mut level = grove();
+    level.gltf.json["meshes"][0]["primitives"][0]["targets"] = json!([{"POSITION": 0}]);
+    let folder = Folder::with(&level);
+    let mut client = Client::start(&folder);
+    let world = client.open("level.glb");
+    let sculpt = json!({"op": "setVertices", "mesh": "0", "positions": Data::of(&[Vec3::ONE])});
+    let id = client.send("world/edit", world.with(json!({"edits": [sculpt]})));
+    let error = client.response(id)["error"].take();
+    assert!(
+        error["code"] == code::REFUSED && error.to_string().contains("morph targets"),
+        "{error}"
+    );
+}

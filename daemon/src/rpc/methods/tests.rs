@@ -147,6 +147,9 @@ fn a_long_write_holds_up_no_edit_and_its_world_outlasts_it() {
             open.write_aside(call, |session, call| linger(session, &Nothing {}, call), |_| {});
         });
     rig.send(&save, json!({"world": 1}));
+    let mut other = Rig::client_of(rig.server.clone());
+    assert_eq!(other.call("world/info", json!({"world": 1}))["result"]["saved"], true);
+    rig.server.worlds.release(&other.peer);
     ["world/edit", "world/query", "world/undo", "world/info"].iter().for_each(|it| rig.post(it));
     rig.expect(&[("world/edit", 1), ("world/query", 1), ("world/undo", 2)]);
     rig.post("world/close");

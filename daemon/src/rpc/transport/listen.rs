@@ -54,6 +54,7 @@ impl std::str::FromStr for Loopback {
 struct Door {
     server: Arc<Server>,
     token: Token,
+    most_stall: Duration,
     /// The oldest first.
     strangers: Mutex<VecDeque<Arc<TcpStream>>>,
 }
@@ -69,7 +70,8 @@ pub fn listen(
     let address = listener.local_addr().map_err(refused)?;
     let token = Token::create(token_file).map_err(ServeError::Token)?;
     let greeting = json!({"address": address, "tokenFile": token.file.to_string_lossy()});
-    let door = Arc::new(Door { server, token, strangers: Mutex::default() });
+    let door =
+        Arc::new(Door { server, token, most_stall: MOST_STALL, strangers: Mutex::default() });
     stop_on_signal(door.clone())?;
     writeln!(io::stdout(), "{greeting}")?;
     loop {
@@ -123,7 +125,7 @@ impl Door {
             Frames::new(input.by_ref().take(MOST_STRANGER_BYTES), MOST_STRANGER_BYTES).next();
         self.strangers.lock().retain(|stranger| !Arc::ptr_eq(stranger, &stream));
         stream.set_nodelay(true)?;
-        stream.set_write_timeout(Some(MOST_STALL))?;
+        stream.set_write_timeout(Some(self.most_stall))?;
         let Some(first) = first else { return Ok(()) };
         let request = match first.ok().and_then(|body| Incoming::parse(&body).ok()) {
             Some(Incoming::Request(request)) => Some(request),
@@ -188,6 +190,32 @@ mod tests {
         for bad in ["0.0.0.0:0", "[::]:0", "192.0.2.1:7000", "example.invalid:1", "127.0.0.1", ""] {
             assert!(bad.parse::<Loopback>().is_err(), "{bad}");
         }
+    }
+
+    #[test]
+    fn a_client_that_stops_reading_is_cut_off_and_its_edits_stay() {
+        let folder = tempfile::tempdir().unwrap();
+        let token = Token::create(Some(&folder.path().join("token"))).unwrap();
+        let options = json!({"token": std::fs::read_to_string(&token.file).unwrap()});
+        let most_stall = Duration::from_millis(100);
+        let door = Door { server: Arc::default(), token, most_stall, strangers: Mutex::default() };
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
+        let mut client = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
+        let mut send = |method, params: &Value| {
+            let frame = message::request(Some(&message::Id::Number(1)), method, params).unwrap();
+            client.write_all(frame.bytes())
+        };
+        std::thread::scope(|scope| {
+            scope.spawn(|| door.attend(Arc::new(listener.accept().unwrap().0)));
+            let edit = json!({"op": "add", "name": "x".repeat(1 << 20)});
+            send("initialize", &json!({"capabilities": {}, "initializationOptions": options}))
+                .unwrap();
+            send("world/create", &json!({})).unwrap();
+            send("world/edit", &json!({"world": 1, "edits": [edit]})).unwrap();
+            // More than a socket holds, and less than may wait. The scope ends with the connection.
+            (0..12).for_each(|_| _ = send("world/query", &json!({"world": 1})));
+        });
+        assert_eq!(door.server.worlds.unsaved(), ["level"]);
     }
 
     #[test]

@@ -230,14 +230,18 @@ impl Open {
     }
 
     pub fn listing(&self) -> Listing {
-        if let Some(Errand { frozen: Some(listing), .. }) = &self.errand {
-            return listing.clone();
-        }
+        let saved = match &self.errand {
+            Some(Errand { has_session: true, before, .. }) => return before.clone(),
+            // Asking the files would wait until they are written.
+            Some(Errand { before, .. }) => {
+                before.saved && before.info.revision == self.session.revision()
+            }
+            None => self.session.is_saved(),
+        };
         Listing {
             world: self.id,
             info: self.session.info(),
-            // Asking would wait for the files that are being written.
-            saved: self.errand.is_none() && self.session.is_saved(),
+            saved,
             parent: if let Origin::Preview(parent) = self.origin { Some(parent) } else { None },
             behind_disk: self.behind_disk.clone(),
         }

@@ -39,8 +39,10 @@ pub struct Turn {
 
 pub(super) struct Errand {
     client: i64,
-    /// If the errand has taken the session away and left a snapshot, the world's state at the time.
-    pub frozen: Option<Listing>,
+    /// Whether it has taken the session away, and left a snapshot.
+    pub has_session: bool,
+    /// The world's state when it began.
+    pub before: Listing,
 }
 
 impl Turn {
@@ -59,9 +61,9 @@ impl Turn {
 
     fn must_await(&self, errand: &Errand) -> bool {
         let is_own = self.client == Some(errand.client);
-        match errand.frozen {
-            Some(_) => is_own || self.need >= Need::Changing,
-            None => self.need == Need::Everything || (is_own && self.need == Need::Status),
+        match errand.has_session {
+            true => is_own || self.need >= Need::Changing,
+            false => self.need == Need::Everything || (is_own && self.need == Need::Status),
         }
     }
 }
@@ -109,10 +111,10 @@ impl Open {
         call: Call,
         work: impl FnOnce(&mut Session, &Call) -> Result<R, ops::Error> + Send + 'static,
     ) {
-        let (frozen, snapshot) = (Some(self.listing()), self.session.snapshot());
+        let (errand, snapshot) = (self.errand_for(&call, true), self.session.snapshot());
         let session = std::mem::replace(&mut self.session, snapshot);
         let work = |session: &mut Session, call: &Call| apart(|| work(session, call));
-        self.run_errand(frozen, session, call, work, |open, session, _| open.session = session);
+        self.run_errand(errand, session, call, work, |open, session, _| open.session = session);
     }
 
     /// Writes the world as it is now, while it goes on being edited.
@@ -122,20 +124,25 @@ impl Open {
         work: impl FnOnce(&mut Session, &Call) -> Result<R, ops::Error> + Send + 'static,
         on_success: impl FnOnce(&mut Self) + Send + 'static,
     ) {
-        self.run_errand(None, self.session.for_writing(), call, work, |open, _, has_succeeded| {
+        let (errand, copy) = (self.errand_for(&call, false), self.session.for_writing());
+        self.run_errand(errand, copy, call, work, |open, _, has_succeeded| {
             has_succeeded.then(|| on_success(open));
         });
     }
 
+    fn errand_for(&self, call: &Call, has_session: bool) -> Errand {
+        Errand { client: call.peer.number, has_session, before: self.listing() }
+    }
+
     fn run_errand<R: Serialize + Send + 'static>(
         &mut self,
-        frozen: Option<Listing>,
+        errand: Errand,
         mut session: Session,
         call: Call,
         work: impl FnOnce(&mut Session, &Call) -> Result<R, ops::Error> + Send + 'static,
         conclude: impl FnOnce(&mut Self, Session, bool) + Send + 'static,
     ) {
-        self.errand = Some(Errand { client: call.peer.number, frozen });
+        self.errand = Some(errand);
         let (id, server) = (self.id, self.server.clone());
         self.aides.push(move |()| {
             let outcome = catch_unwind(AssertUnwindSafe(|| Ok(work(&mut session, &call)?)))
