@@ -1,12 +1,13 @@
 //! Round trips through the socket of `levelwright serve`, as a subscribed editor makes them.
 
 mod client;
+mod nodes;
 
 use anyhow::anyhow;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use client::{Client, Server};
-use glam::Vec3;
-use levelwright_bench::workloads::Workload;
+use glam::{Quat, Vec3};
+use levelwright_bench::workloads::{Kind, Workload};
 use serde_json::{Value, json};
 
 use crate::probes::timed;
@@ -31,6 +32,9 @@ pub struct Counts {
     /// How many times the small world is opened and closed.
     #[arg(long, default_value_t = 1000)]
     cycles: usize,
+    /// How many plants there are in the world where each is a node.
+    #[arg(long, default_value_t = 100_000)]
+    nodes: usize,
 }
 
 /// An editor with a workload open, in a server of its own.
@@ -44,15 +48,21 @@ struct Editor<'a> {
 }
 
 pub fn run(workloads: [Workload; 2], counts: &Counts) -> anyhow::Result<()> {
-    let [mut small, mut large] = [Editor::new(&workloads[0])?, Editor::new(&workloads[1])?];
+    let [mut small, mut large] =
+        [Editor::new(&workloads[0], false)?, Editor::new(&workloads[1], false)?];
     println!(
         "{:<28}{:>27}{:>27}{:>18}",
         "milliseconds", "small p50, p99, worst", "large p50, p99, worst", "p50, p99 ratios"
     );
     type Row = fn(&mut Editor, usize) -> anyhow::Result<Times>;
-    let rows: [(&str, Row); 4] = [
+    let rows: [(&str, Row); 7] = [
         ("move one plant", |editor, samples| editor.time(|done| done < samples, Editor::movement)),
-        ("the same during long checks", |editor, _| editor.time_during_checks()),
+        ("the same during long checks", |editor, _| editor.time_during("foliage/check")),
+        ("the same during subscribing", |editor, _| editor.time_during("world/subscribe")),
+        ("the same during saves", |editor, _| editor.time_during("world/save")),
+        ("add one instance", |editor, samples| {
+            editor.time(|done| done < samples, Editor::planting)
+        }),
         ("sculpt 1,000 vertices", |editor, samples| editor.time_sculpts(samples, false)),
         ("the same with follow", |editor, samples| editor.time_sculpts(samples, true)),
     ];
@@ -69,13 +79,18 @@ pub fn run(workloads: [Workload; 2], counts: &Counts) -> anyhow::Result<()> {
     small.watch_memory("open-close cycles of the small one", counts.cycles, |editor| {
         editor.client.call("world/close", &json!({"world": editor.world, "discard": true}))?;
         editor.open()
-    })
+    })?;
+    small.watch_memory("additions and removals of instances", counts.edits / 2, |editor| {
+        editor.add_and_remove(Editor::planting)
+    })?;
+    drop([small, large]);
+    nodes::run(&Workload::new(Kind::Terrain, counts.nodes, 0.1, 1), counts)
 }
 
 impl<'a> Editor<'a> {
-    fn new(workload: &'a Workload) -> anyhow::Result<Self> {
+    fn new(workload: &'a Workload, as_nodes: bool) -> anyhow::Result<Self> {
         let folder = tempfile::tempdir()?;
-        std::fs::write(folder.path().join("level.glb"), workload.level(false).glb())?;
+        std::fs::write(folder.path().join("level.glb"), workload.level(as_nodes).glb())?;
         let server = Server::start(folder.path())?;
         let (client, random) = (server.connect()?, fastrand::Rng::with_seed(1));
         let mut editor =
@@ -102,6 +117,23 @@ impl<'a> Editor<'a> {
         let to = plants[plant].translation + Vec3::Y * (2.0 * self.random.f32() - 1.0);
         let id = format!("{}:{}", 1 + plant / per_species, plant % per_species);
         json!({"op": "move", "id": id, "transform": {"translation": to.to_array()}})
+    }
+
+    /// Anywhere near a plant.
+    fn spot(&mut self) -> Vec3 {
+        let near = self.workload.plants[self.random.usize(..self.workload.plants.len())];
+        near.translation + Quat::from_rotation_y(6.0 * self.random.f32()) * Vec3::X * 0.4
+    }
+
+    fn planting(&mut self) -> Value {
+        let places = BASE64_STANDARD.encode(bytemuck::bytes_of(&self.spot()));
+        json!({"op": "addInstances", "id": "1", "instances": {"translations": {"base64": places}}})
+    }
+
+    fn add_and_remove(&mut self, add: fn(&mut Self) -> Value) -> anyhow::Result<()> {
+        let params = json!({"edits": [add(self)], "world": self.world});
+        let id = self.client.call("world/edit", &params)?["ids"][0].take();
+        self.edit(json!({"op": "remove", "id": id})).map(drop)
     }
 
     /// Puts any patch of the terrain up to 30 cm above or below where it began.
@@ -135,7 +167,7 @@ impl<'a> Editor<'a> {
     fn time(
         &mut self,
         goes_on: impl Fn(usize) -> bool,
-        make: fn(&mut Self) -> Value,
+        mut make: impl FnMut(&mut Self) -> Value,
     ) -> anyhow::Result<Times> {
         let mut times = Vec::new();
         while times.is_empty() || goes_on(times.len()) {
@@ -151,13 +183,13 @@ impl<'a> Editor<'a> {
         self.time(|done| done < samples, Self::sculpt)
     }
 
-    /// Moves plants for as long as another editor takes to get the whole report several times.
-    fn time_during_checks(&mut self) -> anyhow::Result<Times> {
+    /// Moves plants for as long as another editor takes to make a long request several times.
+    fn time_during(&mut self, method: &str) -> anyhow::Result<Times> {
         let (mut other, params) = (self.server.connect()?, json!({"world": self.world}));
         std::thread::scope(|scope| {
             let checks = scope.spawn(|| {
                 for _ in 0..LONG_CHECKS {
-                    other.round_trip("foliage/check", &params)?;
+                    other.round_trip(method, &params)?;
                 }
                 other.call("world/close", &params)
             });
