@@ -126,6 +126,18 @@ pub enum Refusal {
     /// These flags follow from other parts of a file, and cannot simply be set.
     #[error("an added object cannot be animated, skinned or only a collider")]
     DerivedFlags,
+    /// Godot and Unreal act on certain names, which a batch would not have.
+    #[error("its name tells importers what to make of it")]
+    NamedForImport,
+    /// It is a physics body that is not static.
+    #[error("physics moves it")]
+    MovedByPhysics,
+    /// A node has no place for an instance's colour.
+    #[error("its instances have colours of their own")]
+    TintedInstances,
+    /// A batch goes when it is undone, and would take its children along.
+    #[error("nothing can hang under a batch")]
+    UnderBatch,
     /// glTF has no empty arrays.
     #[error("its mesh has no vertices")]
     EmptyMesh,

@@ -3,6 +3,7 @@
 //!
 //! Invariant: no rules, protocol or rendering here. What is not understood keeps its bytes.
 
+mod batching;
 mod cook;
 mod disk;
 mod error;
@@ -15,6 +16,7 @@ mod save;
 mod snapshot;
 mod text;
 
+pub use batching::{Batching, Nature, speaks_of_traits};
 pub use disk::Confinement;
 pub use error::{ReadError, Refusal, WriteError};
 pub use files::Files;

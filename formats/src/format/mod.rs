@@ -15,7 +15,7 @@ use bytes::Bytes;
 use levelwright_world::{Edit, LevelId, MeshId, ObjectId, World};
 
 use crate::{
-    NodeSpan, ReadError, Refusal, WriteError,
+    Batching, NodeSpan, ReadError, Refusal, WriteError,
     disk::{Confinement, Seen},
 };
 
@@ -123,6 +123,11 @@ pub trait Format: Any + Send + Sync {
 
     /// The extension that a copy of the level should have, if `name` promises something else.
     fn right_extension(&self, level: LevelId, name: &Path) -> Option<&'static str>;
+
+    /// What it knows about merging, if it can store batches.
+    fn batching(&self) -> Option<&dyn Batching> {
+        None
+    }
 
     /// The level's text, if an editor can be given edits of it.
     fn text(&self, _level: LevelId) -> Option<&str> {
