@@ -4,6 +4,7 @@ mod daemon;
 mod embree;
 mod probes;
 mod process;
+mod terrain;
 
 use std::path::PathBuf;
 
@@ -42,6 +43,8 @@ enum Command {
         #[command(flatten)]
         size: Size,
     },
+    /// Times painting terrain beside Godot 4, and through the socket of `levelwright serve`.
+    Terrain(terrain::Options),
     /// Runs our ground probe alone, for a profiler.
     Probe {
         ground: Kind,
@@ -89,6 +92,7 @@ fn main() -> anyhow::Result<()> {
             let small = Size { plants: size.plants / 100, ..size };
             daemon::run([small, size].map(|size| size.workload(Kind::Terrain)), &counts)?
         }
+        Command::Terrain(options) => terrain::run(&options)?,
         Command::Valley { output } => std::fs::write(output, valley::level().glb())?,
         Command::Level { ground, output, nodes, size } => {
             std::fs::write(output, size.workload(ground).level(nodes).glb())?

@@ -32,6 +32,7 @@ fn are_copies(a: &Plant<'_>, b: &Plant<'_>, metre: f32) -> bool {
         && a.position().abs_diff_eq(b.position(), SAME_PLACE_M * f64::from(metre))
         && (0..3).all(|axis| same_axis(a.axes.col(axis), b.axes.col(axis)))
         && a.size() > 0.0
+        && !a.species.may_stack
 }
 
 /// Every copy, by original and then by its own number. `metre` is in the world's units.

@@ -16,7 +16,7 @@ pub enum Contact {
     Buried(Footing),
     /// There is nothing for it to stand on.
     NoGround,
-    /// It has no size, or its ground may be what could not be read.
+    /// It has no size, its ground may be what could not be read, or its ground excuses it.
     Unknown,
 }
 
@@ -211,11 +211,10 @@ impl<'a, S: Surface> Judge<'a, S> {
                 None => self.pivot_contact(&plant, own),
             };
             let is_sound = matches!(contact, Contact::Seated(footing) if Home::of(&plant).distance_to(&footing.support) == 0);
-            settle(
-                self,
-                index,
-                if !is_sound && self.is_over_unread(&plant) { Contact::Unknown } else { contact },
-            );
+            let is_excused = matches!(contact, Contact::Floating(at) | Contact::Buried(at)
+                if site.supports.excuses(at.placement, at.face, plant.pivot));
+            let is_unknown = is_excused || !is_sound && self.is_over_unread(&plant);
+            settle(self, index, if is_unknown { Contact::Unknown } else { contact });
         }
         self.scratch.batch_hits = hits;
     }

@@ -43,6 +43,8 @@ pub struct Species {
     pub needs_base: bool,
     /// Rocks are often sunk or hung on purpose, so the grosser faults are only hints.
     pub is_rock: bool,
+    /// Whether equal plants on one spot are no duplicates, as when the shape is only a stand-in.
+    pub may_stack: bool,
 }
 
 impl Species {
@@ -62,6 +64,7 @@ impl Default for Species {
             checks_overhang: false,
             needs_base: false,
             is_rock: false,
+            may_stack: false,
         }
     }
 }

@@ -1,6 +1,6 @@
 use core::num::NonZeroU32;
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 use levelwright_geom::{Bounds, Ground};
 
 /// What a piece of ground can do to a plant.
@@ -39,6 +39,12 @@ impl Support {
 pub trait Supports: Sync {
     /// The facts about `face` of `placement`.
     fn support(&self, placement: u32, face: u32) -> Support;
+
+    /// Whether a plant at `pivot`, above or under this face, may be right there by a rule that is not
+    /// known. It is then left unjudged.
+    fn excuses(&self, _placement: u32, _face: u32, _pivot: DVec3) -> bool {
+        false
+    }
 }
 
 impl Supports for Support {

@@ -1,4 +1,4 @@
-//! Writes levels for shipping.
+//! Writes what is made from levels: copies for shipping, and the like.
 
 use std::path::PathBuf;
 
@@ -37,5 +37,24 @@ impl Files {
             buffers.extend(outputs::beside(self, output, cooked.buffers)?);
         }
         outputs::missing(buffers.iter())?.iter().chain(&levels).map(NewFile::write).collect()
+    }
+
+    /// Writes files that were made from the levels, such as pictures, each atomically. Nothing is
+    /// written if one of them is a level's own, or one that a level refers to.
+    pub fn write_derived(
+        &self,
+        files: Vec<(PathBuf, Vec<u8>)>,
+    ) -> Result<Vec<PathBuf>, WriteError> {
+        let ledger = self.ledger();
+        let referred = outputs::referred(self, &ledger);
+        let files = files.into_iter().map(|(name, bytes)| {
+            let path = self.confinement.admit_output(&name)?;
+            if ledger.knows(&path) || ledger.part_at(&path).is_some() {
+                return Err(outputs::protected(&name, "a level's source"));
+            }
+            outputs::check_replaceable(&name, &path, &referred)?;
+            Ok(NewFile { name, path, bytes: bytes.into() })
+        });
+        files.collect::<Result<Vec<_>, _>>()?.iter().map(NewFile::write).collect()
     }
 }

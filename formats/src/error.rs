@@ -184,6 +184,14 @@ pub enum WriteError {
         /// What it is, such as `read-only` or `another input level`.
         what: &'static str,
     },
+    /// The level cannot be saved as that kind of output.
+    #[error("{}: {why}", path.display())]
+    Unsupported {
+        /// The output.
+        path: PathBuf,
+        /// Why not, and what to do.
+        why: String,
+    },
     /// Saving would undo somebody else's work.
     #[error("{}: not overwritten, because it changed on disk after it was read or saved", .0.display())]
     ChangedOnDisk(PathBuf),

@@ -101,7 +101,6 @@ impl Files {
     }
 
     /// The levels as their own format has them, if that is `F`.
-    #[allow(dead_code, reason = "for what only one format offers")]
     pub(crate) fn read_as<F: Format>(&self) -> Option<&F> {
         (&*self.format as &dyn Any).downcast_ref()
     }

@@ -2,6 +2,7 @@
 
 use std::{
     collections::HashMap,
+    io,
     path::{Path, PathBuf},
     sync::{Arc, Mutex},
 };
@@ -55,6 +56,10 @@ impl Files {
             confinement.admit_input(path)?;
             let file = level_file(path);
             let resolved = confinement.admit_input(&file)?;
+            if resolved.is_dir() {
+                let why = "not a regular file, nor a map folder with a war3map.w3e";
+                return Err(ReadError::at(path)(io::Error::new(io::ErrorKind::InvalidInput, why)));
+            }
             let (seen, text) = (Seen::now(&file, resolved.clone()), texts.get(&resolved));
             let bytes = match text {
                 Some(&text) => Bytes::from_owner(Arc::<[u8]>::from(text.clone())),

@@ -82,7 +82,9 @@ impl Snapshot {
             [Some(ours), Some(theirs)] => is_same_object(ours, theirs),
             [ours, theirs] => ours.is_some() == theirs.is_some(),
         };
-        if !objects.all(is_same) {
+        let mut terrains =
+            self.world.terrains().filter(|(id, _)| self.member(level, *id).is_some());
+        if !objects.all(is_same) || terrains.any(|(id, own)| other.world.terrain(id) != Some(own)) {
             return false;
         }
         let sculpted =

@@ -1,6 +1,7 @@
 use std::{mem::replace, sync::Arc};
 
 use levelwright_geom::Bounds;
+use levelwright_terrain::Patch;
 
 use crate::{
     Instance, Instances, LevelId, MeshId, Object, ObjectId, Place, Properties, Record, Sculpt,
@@ -28,6 +29,8 @@ pub enum Edit {
     AddInstance(ObjectId, Instance),
     /// Moves vertices of a mesh, wherever it is placed.
     Sculpt(Box<Sculpt>),
+    /// Changes corners or settings of an object's terrain.
+    Terrain(ObjectId, Arc<Patch>),
     /// Replaces an object's [`Record::class`] and [`Record::properties`].
     SetProperties(ObjectId, Option<Arc<str>>, Properties),
 }
@@ -48,6 +51,7 @@ impl Edit {
         size_of::<Self>()
             + match self {
                 Self::Sculpt(sculpt) => size_of_val(sculpt.vertices.as_slice()),
+                Self::Terrain(_, patch) => size_of_val(patch.corners.as_slice()),
                 Self::Add(_) => size_of::<Object>(),
                 Self::SetProperties(_, _, properties) => 128 * properties.len(),
                 _ => 0,
@@ -67,6 +71,12 @@ pub enum EditError {
     /// The mesh could not be read, or has no such vertex.
     #[error("mesh {} has no such vertex", .0.0)]
     NoVertex(MeshId),
+    /// The object has no terrain.
+    #[error("object {} has no terrain", .0.0)]
+    NoTerrain(ObjectId),
+    /// The terrain refused.
+    #[error(transparent)]
+    Terrain(#[from] levelwright_terrain::Error),
     /// The level, or one of the scenes asked for, does not exist.
     #[error("level {} or its scene does not exist", .0.0)]
     NoLevel(LevelId),
@@ -94,6 +104,7 @@ impl World {
             Edit::Add(_) => self.next_object_id().into(),
             Edit::AddInstance(object, instance) => return self.add_instance(object, instance),
             Edit::Sculpt(sculpt) => return self.sculpt(sculpt),
+            Edit::Terrain(id, patch) => return self.patch_terrain(id, patch),
         };
         let before = self.bounds_of(target);
         let inverse = self.swap(target, edit)?;
@@ -185,7 +196,9 @@ impl World {
                     replace(&mut record.properties, properties),
                 )
             })?,
-            Edit::AddInstance(..) | Edit::Sculpt(_) => return Ok(self.apply(edit)?.inverse),
+            Edit::AddInstance(..) | Edit::Sculpt(_) | Edit::Terrain(..) => {
+                return Ok(self.apply(edit)?.inverse);
+            }
         })
     }
 

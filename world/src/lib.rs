@@ -15,6 +15,7 @@ mod mesh;
 mod object;
 mod record;
 mod shared;
+mod terrain;
 mod transform;
 mod world;
 

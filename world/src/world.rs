@@ -1,7 +1,8 @@
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use glam::DAffine3;
 use levelwright_geom::Bounds;
+use levelwright_terrain::Terrain;
 
 use crate::{
     Class, ClassError, Classes, EditError, Level, LevelId, Mesh, MeshId, Object, ObjectId, Place,
@@ -14,6 +15,7 @@ pub struct World {
     space: Space,
     levels: Arc<Vec<Level>>,
     classes: Arc<Classes>,
+    pub(crate) terrains: BTreeMap<ObjectId, Terrain>,
     pub(crate) meshes: Table<Mesh>,
     pub(crate) nodes: Table<Node>,
 }
@@ -37,6 +39,7 @@ impl World {
             space,
             levels: Arc::default(),
             classes: Arc::default(),
+            terrains: BTreeMap::new(),
             meshes: Table::default(),
             nodes: Table::default(),
         }
@@ -272,6 +275,6 @@ impl World {
                     .collect(),
             })
         });
-        drawn.collect()
+        drawn.chain([self.terrain_bounds(target.object, None)]).collect()
     }
 }

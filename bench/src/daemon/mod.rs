@@ -1,6 +1,6 @@
 //! Round trips through the socket of `levelwright serve`, as a subscribed editor makes them.
 
-mod client;
+pub mod client;
 mod nodes;
 
 use anyhow::anyhow;

@@ -30,6 +30,8 @@ pub enum Command {
     /// Serve editors: LSP, and methods on live worlds
     #[command(after_help = "Exit status: 0 after LSP's shutdown; 1 without it; 2 could not start.")]
     Serve(crate::rpc::ServeOptions),
+    /// Make, paint, sculpt, bake and export tile terrain
+    Terrain(super::terrain::TerrainArgs),
     /// Explain a rule, or list them all
     Rule {
         /// Such as foliage/floating
@@ -42,7 +44,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Levels {
-    /// .glb or .gltf files
+    /// .glb, .gltf or .lwmap files, or Warcraft III maps
     #[arg(required = true, value_name = "LEVEL")]
     pub paths: Vec<PathBuf>,
     /// Join the files as sub-levels of one world

@@ -5,6 +5,7 @@ mod cook;
 mod outputs;
 mod progress;
 mod sarif;
+mod terrain;
 mod text;
 
 use std::{
@@ -44,6 +45,7 @@ pub fn run() -> ExitCode {
         Command::Cook(args) => cook::run(&args).map(|()| true),
         Command::Fix { levels, destination, params } => fix(&levels, &destination, &params),
         Command::Serve(options) => crate::rpc::serve(&options).map_err(Failure::from),
+        Command::Terrain(args) => terrain::run(&args).map(|()| true),
         Command::Rule { name, format } => explain(name, format).map(|()| true),
     };
     match outcome {

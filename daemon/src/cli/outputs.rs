@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use hashbrown::HashSet;
+use levelwright_formats::is_map_folder_or_archive;
 
 use super::{Failure, args::Destination};
 use crate::ops::{WorldPlan, identity};
@@ -27,8 +28,13 @@ pub(super) fn elsewhere(
     advice: &str,
 ) -> Result<Vec<Vec<PathBuf>>, Failure> {
     let several = worlds.iter().map(|world| world.named.len()).sum::<usize>() > 1;
-    let is_folder =
-        several || output.is_dir() || output.to_string_lossy().ends_with(std::path::is_separator);
+    // A map that is saved as a folder becomes the one that is named, and does not go into it.
+    let is_map = || {
+        worlds.iter().flat_map(|world| &world.named).all(|level| is_map_folder_or_archive(level))
+    };
+    let names_folder =
+        output.is_dir() || output.to_string_lossy().ends_with(std::path::is_separator);
+    let is_folder = several || names_folder && !is_map();
     let inputs: HashSet<PathBuf> = worlds
         .iter()
         .flat_map(|world| world.named.iter().chain(&world.neighbours))

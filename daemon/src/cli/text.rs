@@ -175,7 +175,7 @@ fn foliage(out: &mut impl Write, summary: &Summary, all: bool) -> io::Result<()>
     if summary.unjudged > 0 {
         writeln!(
             out,
-            "{} could not be judged, for want of a size or of readable ground.",
+            "{} could not be judged, for want of a size, of readable ground, or of a rule for cliffs, ramps and water.",
             count(summary.unjudged as u64, "plant")
         )?;
     }
@@ -202,7 +202,7 @@ fn severity_name(severity: Severity) -> &'static str {
     }
 }
 
-fn count(total: u64, noun: &str) -> String {
+pub(super) fn count(total: u64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(total), if total == 1 { "" } else { "s" })
 }
 

@@ -20,6 +20,7 @@ mod selection;
 mod session;
 mod settings;
 mod survey;
+mod terrain;
 mod transaction;
 mod writer;
 
@@ -40,4 +41,5 @@ pub use rules::Rule;
 pub use save::{CookParams, SaveParams, Saved};
 pub use selection::{Region, Selection};
 pub use session::{Session, WorldInfo};
+pub use terrain::*;
 pub use transaction::{EditReport, Objection, StepParams};

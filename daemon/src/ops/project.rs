@@ -47,7 +47,7 @@ pub fn plan_worlds(
     Ok(plans)
 }
 
-/// The same for every spelling of one existing file.
+/// The same for every spelling of one existing file, and for a map and its folder.
 pub fn identity(path: &Path) -> PathBuf {
-    dunce::canonicalize(path).unwrap_or_else(|_| path.into())
+    dunce::canonicalize(levelwright_formats::level_file(path)).unwrap_or_else(|_| path.into())
 }

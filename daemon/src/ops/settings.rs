@@ -24,7 +24,16 @@ pub enum Looks {
     Stump,
     /// Leaves for which no trunk was found.
     Crown,
+    /// It belongs with its origin exactly on its terrain.
+    Doodad,
+    /// A doodad whose height was chosen by hand.
+    FixedDoodad,
 }
+
+/// Half a step of height, on a tile of 2 m.
+const DOODAD_TOLERANCE_M: f32 = 0.002;
+/// However far a doodad's ground has gone, it is the only ground there is.
+const DOODAD_REACH_M: f32 = 1e5;
 
 /// How the plants of one species are treated.
 #[derive(Clone, Debug, PartialEq)]
@@ -74,18 +83,23 @@ impl Settings {
     pub fn treatment(&self, entry: Option<u32>, looks: Looks, metre: f32) -> Treatment {
         let own = self.entry(entry);
         let usual = own.anchor.or(self.config.anchor).unwrap_or(Anchor::Foot);
-        let anchor = self.options.anchor.unwrap_or(usual);
+        let is_doodad = matches!(looks, Looks::Doodad | Looks::FixedDoodad);
+        let anchor = if is_doodad { Anchor::Pivot } else { self.options.anchor.unwrap_or(usual) };
         // An offset means nothing under another anchor than the one that it was written for.
         let offset = own.offset.filter(|_| own.anchor.is_none_or(|own| own == anchor));
-        let defaults = Species::default();
+        let reach_m = if is_doodad { DOODAD_REACH_M } else { Species::default().reach_m };
         Treatment {
             species: Species {
-                tolerance_m: own.tolerance.map(|metres| metres.0),
-                reach_m: own.reach.map_or(defaults.reach_m, |metres| metres.0),
+                tolerance_m: own
+                    .tolerance
+                    .map(|metres| metres.0)
+                    .or(is_doodad.then_some(DOODAD_TOLERANCE_M)),
+                reach_m: own.reach.map_or(reach_m, |metres| metres.0),
                 max_slope: own.max_slope.map(|degrees| degrees.0.to_radians()),
                 checks_overhang: self.options.overhang || self.config.overhang,
                 needs_base: own.record_base == Some(true),
                 is_rock: own.rock.unwrap_or(looks == Looks::Rock),
+                may_stack: is_doodad,
             },
             stance: Stance {
                 anchor: match anchor {
@@ -96,13 +110,16 @@ impl Settings {
                 offset: offset.map(|metres| metres.0 * metre),
             },
             is_ground: own.rock.unwrap_or(matches!(looks, Looks::Rock | Looks::Stump)),
-            is_exempt: own.exempt,
+            is_exempt: own.exempt || looks == Looks::FixedDoodad,
             ignores_base: own.record_base == Some(false),
         }
     }
 
-    pub fn limits(&self, entry: Option<u32>, params: &FixParams) -> Limits {
-        let (own, shared, defaults) = (self.entry(entry), &self.config.fix, Limits::default());
+    pub fn limits(&self, entry: Option<u32>, looks: Looks, params: &FixParams) -> Limits {
+        let (own, shared, mut defaults) = (self.entry(entry), &self.config.fix, Limits::default());
+        if looks == Looks::Doodad {
+            (defaults.up_m, defaults.down_m) = (DOODAD_REACH_M, DOODAD_REACH_M);
+        }
         Limits {
             up_m: params
                 .max_up

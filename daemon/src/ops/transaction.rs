@@ -248,6 +248,7 @@ impl Session {
             | Edit::SetInstance(object, ..)
             | Edit::AddInstance(object, _)
             | Edit::SetRecordId(object, _)
+            | Edit::Terrain(object, _)
             | Edit::SetProperties(object, ..)
             | Edit::SetSeat(Target { object, .. }, _)
             | Edit::SetPresent(Target { object, .. }, _) => [of(*object), None],

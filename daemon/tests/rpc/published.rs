@@ -38,9 +38,12 @@ fn every_method_refuses_a_misspelt_field() {
             method["params"].as_array().unwrap().iter().filter(|param| param["required"] == true)
         {
             let name = param["name"].as_str().unwrap();
-            params[name] =
-                json!({"world": 1, "paths": [], "edits": [], "follow": true, "name": ""})[name]
-                    .take();
+            params[name] = match name {
+                "world" | "seed" => json!(1),
+                "paths" | "edits" => json!([]),
+                "follow" => json!(true),
+                _ => json!(""),
+            };
         }
         let id = client.send(method["name"].as_str().unwrap(), params);
         let error = client.response(id)["error"].take();

@@ -17,6 +17,7 @@ use levelwright_world::{Edit, LevelId, MeshId, ObjectId, World};
 use crate::{
     Batching, NodeSpan, ReadError, Refusal, WriteError,
     disk::{Confinement, Seen},
+    map,
 };
 
 /// A format, before anything has been read.
@@ -28,22 +29,18 @@ pub struct Kind {
     pub begin: fn(Confinement) -> Box<dyn Format>,
 }
 
-const KINDS: [Kind; 0] = [];
+const KINDS: [&Kind; 3] = [&map::NATIVE, &map::WARCRAFT, &gltf::KIND];
 
 impl Kind {
     /// glTF has no mark that it must begin with, so it takes what no other format does.
     pub fn of(bytes: &[u8]) -> &'static Self {
-        KINDS
-            .iter()
-            .chain([&gltf::KIND])
-            .find(|kind| (kind.recognises)(bytes))
-            .unwrap_or(&gltf::KIND)
+        KINDS.into_iter().find(|kind| (kind.recognises)(bytes)).unwrap_or(&gltf::KIND)
     }
 }
 
 /// The file that stands for the level at `path`: the path itself, unless a level is several files.
 pub fn level_file(path: &Path) -> PathBuf {
-    path.into()
+    map::terrain_file(path)
 }
 
 /// One level on its way in.

@@ -50,6 +50,11 @@ const TRANSLATION: &str = "TRANSLATION";
 const ROTATION: &str = "ROTATION";
 const SCALE: &str = "SCALE";
 
+/// A .glb file of this JSON and this binary chunk; `None` if it cannot hold them.
+pub fn binary_file(json: &[u8], chunk: &[u8]) -> Option<Vec<u8>> {
+    Container::blank_binary().with(json, Some(chunk))
+}
+
 /// A file as it was read. Node `n` is the object `first + n`.
 pub struct Document {
     container: Container,

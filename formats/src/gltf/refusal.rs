@@ -50,7 +50,7 @@ impl Set {
             Edit::Sculpt(sculpt) => (self.source_of_mesh(sculpt.mesh))
                 .map_or(Ok(()), |(document, source)| document.check_sculptable(source)),
             Edit::AddInstance(id, _) => ask(*id, |node| node.check_instances_divisible()),
-            Edit::SetPresent(_, true) => Ok(()),
+            Edit::SetPresent(_, true) | Edit::Terrain(..) => Ok(()),
             Edit::SetPresent(target, false) if target.slot.is_some() => {
                 ask(target.object, |node| node.check_instances_divisible())
             }

@@ -12,7 +12,7 @@ use crate::{Corner, Error, Pattern, Rect, Spot, Terrain, Tile};
 
 const ROCK: Vec4 = Vec4::new(0.17, 0.15, 0.125, 1.0);
 const BLIGHT: Vec4 = Vec4::new(0.075, 0.055, 0.085, 1.0);
-const WATER: Vec4 = Vec4::new(0.02, 0.11, 0.22, 1.0);
+const WATER: Vec4 = Vec4::new(0.012, 0.12, 0.27, 1.0);
 
 /// A picture of some tiles with north at the top, `pixels` to a tile's side.
 pub fn bake(terrain: &Terrain, atlas: &Atlas, tiles: Rect, pixels: u32) -> Result<Image, Error> {
@@ -67,7 +67,7 @@ fn marked(mut colour: Vec4, tile: &Tile, within: DVec2) -> Vec4 {
         let level =
             tile.blend(within, |corner| (i32::from(corner.water) - corner.elevation()).into());
         let depth = ((level as f32 - Corner::WATER_DROP) / Corner::STEPS as f32).max(0.0);
-        colour = mix(colour, WATER, (12.0 * depth).min(0.6) + (0.4 * depth).min(0.35));
+        colour = mix(colour, WATER, (12.0 * depth).min(0.75) + (0.3 * depth).min(0.2));
     }
     colour * (1.0 - 0.5 * share(Corner::BOUNDARY | Corner::EDGE))
 }

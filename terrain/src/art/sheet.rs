@@ -1,6 +1,6 @@
 use alloc::format;
 
-use glam::Vec2;
+use glam::{Vec2, Vec4};
 
 use super::{Encoding, Image, generate::coverage, image::Codec, material::Material};
 use crate::Error;
@@ -21,6 +21,10 @@ fn cut(number: u32, within: Vec2, seed: u32, raggedness: f32) -> (f32, f32) {
     if matches!(number, 0 | 15) { (1.0, 1.0) } else { coverage(number, within, seed, raggedness) }
 }
 
+fn bytes(colour: Vec4) -> [u8; 4] {
+    (colour * 255.0 + 0.5).to_array().map(|part| part as u8)
+}
+
 impl Sheet {
     /// The side of a cell in Warcraft's own art.
     pub const CELL: u32 = 64;
@@ -36,8 +40,12 @@ impl Sheet {
     /// Art for a texture, by what its id suggests: a word such as `grass`, `dark_rock` or `snow`, or
     /// a Warcraft id such as `Lgrs`. The same id always gives the same.
     pub fn generated(id: &str, cell: u32) -> Result<Self, Error> {
-        let material = Material::of(id);
-        Ok(Self(Image::from_fn(Self::size(cell)?, |x, y| {
+        let (material, size) = (Material::of(id), Self::size(cell)?);
+        let solids = Image::from_fn([size[1]; 2], |x, y| {
+            let (number, _, within) = place(x, y, cell);
+            bytes(material.colour_at(within, number).extend(1.0))
+        });
+        Ok(Self(Image::from_fn(size, |x, y| {
             let (number, is_solid, within) = place(x, y, cell);
             let (alpha, shade) = cut(
                 if is_solid { 0 } else { number },
@@ -45,8 +53,8 @@ impl Sheet {
                 material.seed,
                 material.raggedness(),
             );
-            let colour = material.colour_at(within, number + 16 * u32::from(is_solid)) * shade;
-            (colour.extend(alpha) * 255.0 + 0.5).to_array().map(|part| part as u8)
+            let solid = solids.get(x % size[1], y);
+            bytes((Vec4::from_array(solid.map(f32::from)) * (shade / 255.0)).with_w(alpha))
         })))
     }
 
@@ -113,12 +121,7 @@ impl Sheet {
 }
 
 /// The mean of the samples over a texel that is `span` pixels of its source wide and high.
-fn resampled(
-    codec: &Codec,
-    middle: Vec2,
-    span: Vec2,
-    sample: impl Fn(Vec2) -> glam::Vec4,
-) -> [u8; 4] {
+fn resampled(codec: &Codec, middle: Vec2, span: Vec2, sample: impl Fn(Vec2) -> Vec4) -> [u8; 4] {
     let count = (span.max_element() as u32).clamp(1, 16);
     let offset = |at: u32| (at as f32 + 0.5) / count as f32 - 0.5;
     codec.mean(

@@ -96,6 +96,9 @@ impl Decoder<'_> {
             EditOp::SetVertices { mesh, first, indices, positions } => {
                 self.sculpt(mesh, *first, indices.as_ref(), positions)?
             }
+            EditOp::PatchTerrain(patch) => {
+                patch.to_edit(self.world, self.object(&patch.id)?.0, self.access)?
+            }
             EditOp::SetProperties { id, class, properties } => {
                 let (id, object) = self.object(id)?;
                 let Record { class: old_class, properties: mut all, .. } =

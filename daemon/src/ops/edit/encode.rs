@@ -7,7 +7,7 @@ use levelwright_world::{
 use serde_json::Value;
 
 use super::{Data, EditOp, NewObject, Placing, Poses, SeatRecord};
-use crate::ops::{Anchor, finding::Id};
+use crate::ops::{Anchor, TerrainPatch, finding::Id};
 
 /// `applied` are edits of `world`, each with its inverse. Runs of instances are packed.
 pub fn describe_edits(world: &World, applied: &[(Edit, Edit)]) -> Vec<EditOp> {
@@ -72,6 +72,9 @@ fn describe(world: &World, run: &[(Edit, Edit)]) -> EditOp {
                 indices: Some(Data::of(&indices)),
                 positions: Data::of(&positions),
             }
+        }
+        (Edit::Terrain(object, patch), inverse) => {
+            EditOp::PatchTerrain(Box::new(TerrainPatch::of(world, *object, patch, inverse)))
         }
         (Edit::SetProperties(object, class, properties), inverse) => {
             let old = if let Edit::SetProperties(_, _, old) = inverse { Some(old) } else { None };

@@ -54,8 +54,8 @@ impl Session {
                 ids.push(id);
                 for edit in edits {
                     let followers = match &edit {
-                        Edit::Sculpt(sculpt) if session.follows => {
-                            session.followers(sculpt, progress)?
+                        Edit::Sculpt(_) | Edit::Terrain(..) if session.follows => {
+                            session.followers(&edit, progress)?
                         }
                         _ => Vec::new(),
                     };

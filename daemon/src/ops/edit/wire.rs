@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Data;
-use crate::ops::Anchor;
+use crate::ops::{Anchor, TerrainPatch};
 
 /// One change. An `id` is that of an object (`"12"`), an instance (`"12:7"`) or a mesh (`"3"`);
 /// within a transaction, `"$2"` stands for what its edit number 2 added.
@@ -89,6 +89,8 @@ pub enum EditOp {
         /// Three floats per vertex.
         positions: Data,
     },
+    /// Changes corners or settings of a terrain.
+    PatchTerrain(Box<TerrainPatch>),
     /// Changes an object's own properties, never those of its class. A null gives one back to the
     /// class's default object.
     SetProperties {

@@ -3,7 +3,7 @@
 use glam::DAffine3;
 use levelwright_foliage::{Judge, Plants};
 use levelwright_geom::{Bounds, parallel};
-use levelwright_world::{Edit, ObjectId, Sculpt, Target};
+use levelwright_world::{Edit, ObjectId, Target};
 
 use super::{FixParams, remedy::Planner};
 use crate::ops::{Error, Progress, Session, live::LiveStage, transaction::Journal};
@@ -27,16 +27,15 @@ impl Session {
     /// The plants that stand on what `sculpt`, which has not been applied yet, will move.
     pub(in crate::ops) fn followers(
         &mut self,
-        sculpt: &Sculpt,
+        sculpt: &Edit,
         progress: &dyn Progress,
     ) -> Result<Vec<Follower>, Error> {
         self.go_live(progress)?;
         self.catch_up_ground(progress)?;
-        let vertices: Vec<u32> = sculpt.vertices.iter().map(|(vertex, _)| *vertex).collect();
         let mut followers = Vec::new();
         for (index, live) in self.live.iter().flat_map(|live| &live.stages).enumerate() {
             let (flora, land) = (&live.stage.flora, &live.stage.land);
-            let plants = live.plants_near(&land.around(sculpt.mesh, &vertices, flora));
+            let plants = live.plants_near(&land.around(sculpt, flora));
             let rocks = plants
                 .iter()
                 .filter(|&&plant| flora.variety_of(plant).treatment.is_ground)

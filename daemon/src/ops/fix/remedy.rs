@@ -98,7 +98,7 @@ impl<'a> Planner<'a> {
                 .flora
                 .varieties
                 .iter()
-                .map(|variety| settings.limits(variety.entry, params))
+                .map(|variety| settings.limits(variety.entry, variety.looks, params))
                 .collect(),
             anchored: OnceLock::new(),
         }

@@ -63,6 +63,8 @@ impl Pending {
                 self.reparented.entry(*object).or_insert_with(|| place.clone());
                 self.replanted.entry(*object).or_insert(false);
             }
+            // The land finds what changed by comparing its own snapshot.
+            Edit::Terrain(..) => {}
             _ if self.is_restructured => {}
             Edit::SetTransform(object, _) => _ = self.moved.insert((*object).into()),
             Edit::SetInstance(object, slot, _) => {

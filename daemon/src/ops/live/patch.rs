@@ -79,7 +79,8 @@ impl LiveStage {
         let known = moved.iter().copied().chain(replanted.iter().filter_map(|it| it.number));
         self.note_gone(&self.stage.flora, known, &mut difference);
 
-        let (stage, mut regions) = (Arc::make_mut(&mut self.stage), Vec::new());
+        let stage = Arc::make_mut(&mut self.stage);
+        let mut regions = stage.land.follow_terrain(world);
         for (&mesh, vertices) in &pending.sculpted {
             regions.extend(stage.land.sculpt(world, mesh, vertices, &stage.flora, library));
         }

@@ -66,7 +66,7 @@ impl Flora {
                 .find_map(|&member| visits[member as usize].species)
                 .map(|mark| mark.pattern);
             let name = species_name(world, visits, group, role);
-            let looks = looks(visits[group.named as usize].hints, role);
+            let looks = looks(&visits[group.named as usize], role);
             let variety =
                 *varieties.entry((name, entry, role.is_guessed, looks)).or_insert_with(|| {
                     let treatment = settings.treatment(entry, looks, metre);
@@ -319,11 +319,16 @@ fn species_name<'w>(world: &'w World, visits: &[Visit<'w>], group: &Group, role:
             .find(|name| !name.is_empty())
             .unwrap_or("unnamed"),
     };
-    names::stem(name)
+    if own.object.is_doodad() { name } else { names::stem(name) }
 }
 
-fn looks(named: names::Hints, role: &Role) -> Looks {
-    if role.names.is_rock() {
+fn looks(visit: &Visit<'_>, role: &Role) -> Looks {
+    let named = visit.hints;
+    if visit.object.class.as_deref() == Some(world::Classes::FIXED_DOODAD) {
+        Looks::FixedDoodad
+    } else if visit.object.is_doodad() {
+        Looks::Doodad
+    } else if role.names.is_rock() {
         Looks::Rock
     } else if named.any(names::Hints::STUMP) {
         Looks::Stump

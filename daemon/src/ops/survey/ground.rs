@@ -6,9 +6,10 @@ use glam::DVec3;
 use hashbrown::HashMap;
 use levelwright_foliage::Support;
 use levelwright_geom::{Aabb, Bounds, Ground, Placement, Surface};
-use levelwright_world::{MeshId, World};
+use levelwright_terrain::{Corner, Rect, Spot, Terrain};
+use levelwright_world::{Edit, MeshId, World};
 
-use super::{Flora, Land, Library, land::Piece};
+use super::{Flora, Land, LandSurface, Library, land::Piece, surface::MeshSurface};
 
 /// Round a sculpt of a mesh that is placed more often than this, each placement gets just one box.
 const FEW_PLACEMENTS: usize = 16;
@@ -34,6 +35,13 @@ impl Piece {
         }
     }
 
+    /// Round the tiles at these corners of its terrain, a box for each run along a row.
+    fn around_corners(&self, terrain: &Terrain, corners: &[Spot]) -> Vec<Bounds> {
+        let runs = corners.chunk_by(|a, b| a.y == b.y && a.x.abs_diff(b.x) <= 2);
+        let tiles = runs.map(|run| terrain.tiles_at(Rect::around(run.iter().copied())));
+        tiles.map(|tiles| terrain.bounds_of(tiles).transformed(&self.transform)).collect()
+    }
+
     /// The slots in which it differs from `old`, the same object's piece; `None` if all may.
     fn changes(&self, old: &Self) -> Option<Vec<u32>> {
         // Bases are numbered anew in each survey, so their names are compared.
@@ -50,26 +58,31 @@ impl Piece {
     }
 }
 
+/// What of a corner matters to the things that stand near it.
+fn relief(corner: Corner) -> Corner {
+    Corner { texture: 0, variation: 0, ..corner }
+}
+
 impl Land {
     pub(super) fn index(&mut self, world: &World, flora: &Flora, library: &mut Library) {
+        let meshes = library.surfaces(world, &self.meshes).into_iter().map(LandSurface::Mesh);
+        let surfaces = meshes
+            .chain(self.terrains.iter().map(|(_, terrain)| LandSurface::Terrain(terrain.clone())));
         let placement = |index| self.piece_of(index).placement(index, flora);
-        self.ground = Ground::from_fn(
-            library.surfaces(world, &self.meshes),
-            self.piece_of.len() as u32,
-            placement,
-        );
+        self.ground = Ground::from_fn(surfaces.collect(), self.piece_of.len() as u32, placement);
     }
 
     /// Takes over the index of `old`, the same stage before some edits, and returns where the
     /// ground has changed. `rocks` are the plants whose owner has.
     pub fn inherit(
         &mut self,
-        old: Self,
+        mut old: Self,
         world: &World,
         flora: &Flora,
         rocks: &[u32],
         library: &mut Library,
     ) -> Vec<Bounds> {
+        let mut regions = old.follow_terrain(world);
         let mut olds: HashMap<_, _> =
             old.pieces.iter().map(|piece| (piece.object, piece)).collect();
         let (mut left, mut arrived) = (Vec::new(), Vec::new());
@@ -95,8 +108,7 @@ impl Land {
         left.extend(olds.into_values().flat_map(Piece::placements));
         arrived.sort_unstable();
         arrived.dedup();
-        let mut regions: Vec<Bounds> =
-            left.into_iter().map(|index| old.ground.bounds_of(index)).collect();
+        regions.extend(left.into_iter().map(|index| old.ground.bounds_of(index)));
 
         let layout =
             |piece: &Piece| (piece.object, piece.placements(), piece.first_plant, piece.mesh);
@@ -141,18 +153,55 @@ impl Land {
         self.ground.update(changes);
     }
 
-    /// Round the faces that use some vertices of a mesh, wherever it is ground.
-    pub fn around(&self, mesh: MeshId, vertices: &[u32], flora: &Flora) -> Vec<Bounds> {
-        let surface = self.surface_index(mesh).map(|index| &self.ground.surfaces()[index]);
-        surface.map_or(Vec::new(), |surface| {
-            self.in_world(mesh, surface.origin(), &surface.surroundings(vertices), flora)
-        })
+    /// Round the ground that an edit, which has not been applied yet, will reshape.
+    pub fn around(&self, edit: &Edit, flora: &Flora) -> Vec<Bounds> {
+        match edit {
+            Edit::Sculpt(sculpt) => {
+                self.mesh_surface(sculpt.mesh).map_or(Vec::new(), |(_, surface)| {
+                    let vertices: Vec<u32> =
+                        sculpt.vertices.iter().map(|(vertex, _)| *vertex).collect();
+                    self.in_world(
+                        sculpt.mesh,
+                        surface.origin(),
+                        &surface.surroundings(&vertices),
+                        flora,
+                    )
+                })
+            }
+            Edit::Terrain(object, patch) => {
+                let found = self.terrain_pieces().find(|(piece, _)| piece.object == *object);
+                found.map_or(Vec::new(), |(piece, terrain)| {
+                    let moved = patch.corners.iter().filter(|change| {
+                        terrain.corners().contains(change.spot)
+                            && terrain.corner(change.spot).elevation() != change.corner.elevation()
+                    });
+                    piece.around_corners(terrain, &Vec::from_iter(moved.map(|change| change.spot)))
+                })
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// Takes each terrain as it is in `world`, and returns where the ground has changed.
+    pub fn follow_terrain(&mut self, world: &World) -> Vec<Bounds> {
+        let (mut regions, mut changed) = (Vec::new(), Vec::new());
+        for (piece, old) in self.terrain_pieces() {
+            let Some(new) = world.terrain(piece.object) else { continue };
+            let mut corners = new.differences(old);
+            changed.extend((!corners.is_empty()).then(|| (piece.surface, Arc::new(new.clone()))));
+            corners.retain(|&spot| relief(new.corner(spot)) != relief(old.corner(spot)));
+            regions.extend(piece.around_corners(new, &corners));
+        }
+        for (surface, terrain) in changed {
+            self.ground.change_surface(surface, |own| *own = LandSurface::Terrain(terrain));
+        }
+        regions
     }
 
     /// Boxes about `origin` in a mesh's space, as each of its placements has them.
     fn in_world(&self, mesh: MeshId, origin: DVec3, local: &[Aabb], flora: &Flora) -> Vec<Bounds> {
         let placements =
-            self.pieces.iter().filter(|piece| piece.mesh == mesh).flat_map(Piece::placements);
+            self.pieces.iter().filter(|piece| piece.mesh == Some(mesh)).flat_map(Piece::placements);
         if placements.clone().count() > FEW_PLACEMENTS {
             let whole = local.iter().copied().collect::<Aabb>().to_bounds(origin);
             return placements
@@ -180,23 +229,27 @@ impl Land {
         library: &mut Library,
     ) -> Vec<Bounds> {
         let geometry = world.mesh(mesh).and_then(|mesh| mesh.geometry.as_ref().ok());
-        let Some((index, geometry)) = self.surface_index(mesh).zip(geometry) else {
-            return Vec::new();
-        };
+        let index = self.mesh_surface(mesh).map(|(index, _)| index);
+        let Some((index, geometry)) = index.zip(geometry) else { return Vec::new() };
         let mut changed = Vec::new();
-        self.ground.change_surface(index as u32, |surface| {
+        self.ground.change_surface(index, |surface| {
+            let LandSurface::Mesh(surface) = surface else { return };
             changed = Arc::make_mut(surface).move_vertices(vertices, |positions| {
                 let positions = positions.make_mut();
                 vertices.iter().for_each(|&vertex| {
                     positions[vertex as usize] = geometry.positions[vertex as usize]
                 });
             });
+            library.keep_surface(mesh, surface.clone());
         });
-        library.keep_surface(mesh, self.ground.surfaces()[index].clone());
-        self.in_world(mesh, self.ground.surfaces()[index].origin(), &changed, flora)
+        self.in_world(mesh, self.ground.surfaces()[index as usize].origin(), &changed, flora)
     }
 
-    fn surface_index(&self, mesh: MeshId) -> Option<usize> {
-        self.meshes.iter().position(|&other| other == mesh)
+    fn mesh_surface(&self, mesh: MeshId) -> Option<(u32, &MeshSurface)> {
+        let index = self.meshes.iter().position(|&other| other == mesh)?;
+        match &self.ground.surfaces()[index] {
+            LandSurface::Mesh(surface) => Some((index as u32, surface)),
+            LandSurface::Terrain(_) => None,
+        }
     }
 }

@@ -2,22 +2,23 @@
 
 use std::sync::Arc;
 
-use glam::{DAffine3, Vec3};
+use glam::{DAffine3, DVec3};
 use hashbrown::HashMap;
 use levelwright_foliage::{Firmness, Support, Supports, names::Hints};
-use levelwright_geom::{Bounds, Ground, TriangleMesh};
-use levelwright_world::{Flags, Geometry, Instances, MeshId, ObjectId, Shared};
+use levelwright_geom::{Bounds, Ground};
+use levelwright_terrain::{Corner, Terrain};
+use levelwright_world::{Flags, Geometry, Instances, MeshId, ObjectId};
 
 use super::{
-    Flora,
+    Flora, LandSurface,
     assemble::Group,
     roles::{Kind, Role},
     walk::Visit,
 };
 use crate::ops::settings::Settings;
 
-/// One mesh, indexed for probes.
-pub type LandSurface = Arc<TriangleMesh<Shared<Vec3>, Shared<[u32; 3]>>>;
+/// Warcraft's water lies at least this many steps under its level, whatever the tileset.
+const LEAST_WATER_DROP: i32 = 300;
 
 /// An object that is ground.
 #[derive(Clone, Debug)]
@@ -27,7 +28,8 @@ pub struct Piece {
     pub first: u32,
     /// If it is a plant too, the number of its stand's first plant.
     pub first_plant: Option<u32>,
-    pub(super) mesh: MeshId,
+    /// `None` for terrain.
+    pub(super) mesh: Option<MeshId>,
     pub(super) surface: u32,
     pub(super) transform: DAffine3,
     pub(super) instances: Option<Arc<Instances>>,
@@ -51,6 +53,8 @@ pub struct Land {
     pub unread: Vec<Bounds>,
     /// By surface.
     pub(super) meshes: Vec<MeshId>,
+    /// The surfaces that follow the meshes, as they were surveyed, each with its piece.
+    pub(super) terrains: Vec<(usize, Arc<Terrain>)>,
     /// By placement.
     pub(super) piece_of: Vec<u32>,
     /// By surface.
@@ -91,7 +95,7 @@ impl Land {
                 object: visit.id,
                 first,
                 first_plant,
-                mesh,
+                mesh: Some(mesh),
                 surface,
                 transform: visit.transform,
                 instances: visit.object.instances.clone(),
@@ -99,7 +103,42 @@ impl Land {
                 name: visit.object.record.as_ref().and_then(|record| record.id.clone()),
             });
         }
+        for visit in
+            visits.iter().filter(|visit| settings.ground.is_empty() || visit.ground.is_some())
+        {
+            visit.terrain.inspect(|terrain| land.add_terrain(visit, terrain));
+        }
         land
+    }
+
+    fn add_terrain(&mut self, visit: &Visit<'_>, terrain: &Terrain) {
+        self.pieces.push(Piece {
+            object: visit.id,
+            first: self.piece_of.len() as u32,
+            first_plant: None,
+            mesh: None,
+            surface: self.finishes.len() as u32,
+            transform: visit.transform,
+            instances: None,
+            support: Support { level: visit.sub_level, double_sided: true, ..Support::SOLID },
+            name: None,
+        });
+        self.piece_of.push(self.pieces.len() as u32 - 1);
+        self.finishes.push(Vec::new());
+        self.terrains.push((self.pieces.len() - 1, Arc::new(terrain.clone())));
+    }
+
+    /// The pieces that are terrain, each as the index has it.
+    pub(super) fn terrain_pieces(&self) -> impl Iterator<Item = (&Piece, &Terrain)> {
+        let pieces = self.terrains.iter().map(|&(piece, _)| &self.pieces[piece]);
+        pieces.filter_map(|piece| Some((piece, self.terrain_of(piece)?)))
+    }
+
+    fn terrain_of(&self, piece: &Piece) -> Option<&Terrain> {
+        match self.ground.surfaces().get(piece.surface as usize)? {
+            LandSurface::Terrain(terrain) => Some(terrain),
+            LandSurface::Mesh(_) => None,
+        }
     }
 
     pub fn piece_of(&self, placement: u32) -> &Piece {
@@ -130,6 +169,23 @@ impl Supports for Land {
             firmness: if finish.is_water { Firmness::Water } else { piece.support.firmness },
             double_sided: finish.double_sided,
             ..piece.support
+        })
+    }
+
+    /// On cliffs and ramps the game stands things on models that the map does not hold. In water
+    /// they may be anywhere from the bed to the surface.
+    fn excuses(&self, placement: u32, face: u32, pivot: DVec3) -> bool {
+        let piece = self.piece_of(placement);
+        let Some(terrain) = self.terrain_of(piece) else { return false };
+        let (pivot, layout) = (piece.transform.inverse().transform_point3(pivot), terrain.layout());
+        terrain.tile_with_index(face).map(|spot| terrain.tile(spot)).is_some_and(|tile| {
+            let is_under_water = |corner: &Corner| {
+                pivot.z <= f64::from(i32::from(corner.water) - LEAST_WATER_DROP) * layout.step()
+            };
+            let is_afloat = tile.has(Corner::WATER)
+                && pivot.z > terrain.height_at(pivot.truncate())
+                && tile.corners.iter().any(is_under_water);
+            tile.is_cliff() || tile.has(Corner::RAMP) || is_afloat
         })
     }
 }

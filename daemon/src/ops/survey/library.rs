@@ -9,7 +9,7 @@ use levelwright_geom::{TriangleMesh, parallel};
 use levelwright_world::{Geometry, MeshId, World};
 use smallvec::SmallVec;
 
-use super::LandSurface;
+use super::surface::MeshSurface;
 
 /// The meshes of a plant, each with its transform into the plant's space.
 pub type Recipe = SmallVec<[(MeshId, Affine3A); 1]>;
@@ -19,7 +19,7 @@ type ShapeKey = SmallVec<[(MeshId, [i64; 12]); 1]>;
 
 #[derive(Clone, Default)]
 pub struct Library {
-    surfaces: HashMap<MeshId, LandSurface>,
+    surfaces: HashMap<MeshId, MeshSurface>,
     shapes: HashMap<ShapeKey, Option<Arc<Shape>>>,
     /// For each mesh, the first that was seen with the same triangles.
     first_equal: HashMap<MeshId, MeshId>,
@@ -33,7 +33,7 @@ fn geometry(world: &World, mesh: MeshId) -> Option<&Geometry> {
 
 impl Library {
     /// The surface of each mesh. One that could not be read has an empty surface.
-    pub fn surfaces(&mut self, world: &World, meshes: &[MeshId]) -> Vec<LandSurface> {
+    pub fn surfaces(&mut self, world: &World, meshes: &[MeshId]) -> Vec<MeshSurface> {
         let mut missing: Vec<MeshId> =
             meshes.iter().copied().filter(|mesh| !self.surfaces.contains_key(mesh)).collect();
         missing.sort_unstable();
@@ -48,7 +48,7 @@ impl Library {
     }
 
     /// Keeps a surface that was brought up to date elsewhere.
-    pub fn keep_surface(&mut self, mesh: MeshId, surface: LandSurface) {
+    pub fn keep_surface(&mut self, mesh: MeshId, surface: MeshSurface) {
         self.surfaces.insert(mesh, surface);
     }
 

@@ -9,12 +9,13 @@ mod patch;
 mod roles;
 mod siblings;
 mod stand;
+mod surface;
 mod walk;
 
 use std::sync::Arc;
 
 pub use flora::Flora;
-pub use land::{Land, LandSurface};
+pub use land::Land;
 use levelwright_foliage::{self as foliage, Copy, Plants, Site, Verdicts};
 use levelwright_geom::parallel;
 use levelwright_world::{Instances, LevelId, ObjectId, World};
@@ -22,6 +23,7 @@ pub use library::Library;
 use patch::Leeway;
 pub use patch::{Changed, Replanting, Setting};
 pub use stand::Stand;
+pub use surface::LandSurface;
 
 use super::{Error, Progress, Session, finding, settings::Settings};
 

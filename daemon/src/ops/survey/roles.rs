@@ -83,7 +83,10 @@ pub fn assign(visits: &[Visit<'_>], settings: &Settings, up: DVec3) -> (Vec<Role
             names.own.and(names.parent).any(Hints::COLLIDER) || names.mesh.any(Hints::COLLIDER);
         let named = visit.foliage.or(visit.species).map(|mark| mark.visit);
         let as_ground = visit.ground.map(|mark| mark.visit);
-        if is_collider
+        if visit.object.is_doodad() {
+            let is_wanted = settings.foliage.is_empty() || visit.foliage.is_some();
+            role.kind = if is_wanted { Kind::Plant } else { Kind::Nothing };
+        } else if is_collider
             || visit.flags.intersects(Flags::HIDDEN | Flags::EDITOR_ONLY | Flags::COLLIDER_ONLY)
         {
             role.kind = Kind::Unseen;

@@ -3,6 +3,7 @@
 use glam::DAffine3;
 use levelwright_foliage::names::Hints;
 use levelwright_geom::Bounds;
+use levelwright_terrain::Terrain;
 use levelwright_world::{Flags, Geometry, LevelId, Mesh, Object, ObjectId, Place, World};
 
 use super::SubLevel;
@@ -51,6 +52,7 @@ pub struct Visit<'w> {
     pub id: ObjectId,
     pub object: &'w Object,
     pub mesh: Option<&'w Mesh>,
+    pub terrain: Option<&'w Terrain>,
     pub transform: DAffine3,
     pub parent: Option<u32>,
     /// One past its last descendant.
@@ -139,6 +141,7 @@ pub fn visit<'w>(
                 id,
                 object,
                 mesh,
+                terrain: world.terrain(id),
                 transform: above.map_or(DAffine3::IDENTITY, |above| above.transform)
                     * object.transform.to_affine(),
                 parent,

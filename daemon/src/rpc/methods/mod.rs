@@ -2,6 +2,7 @@
 
 pub mod openrpc;
 mod table;
+mod terrain;
 #[cfg(test)]
 mod tests;
 

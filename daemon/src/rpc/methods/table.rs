@@ -30,7 +30,10 @@ struct FollowParams {
 }
 
 pub fn methods() -> Vec<Method> {
-    [lifetime(), changes(), reading(), foliage()].into_iter().flatten().collect()
+    [lifetime(), changes(), reading(), foliage(), super::terrain::methods()]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 fn lifetime() -> Vec<Method> {

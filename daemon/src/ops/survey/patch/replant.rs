@@ -130,7 +130,7 @@ impl Stage {
         let model = match node.old_place {
             Some(_) if node.changed.old_place.is_none() => &pieces[old_piece?],
             _ => pieces.iter().rev().find(|piece| {
-                Some(piece.mesh) == node.object.mesh
+                piece.mesh == node.object.mesh
                     && setting.is_alike(piece.object, node.object, &node.object.place)
                     && setting.are_namesakes(piece.object, id)
             })?,
