@@ -133,7 +133,8 @@ impl Method {
         Self::on_id::<P, R>(name, summary, move |server, id, params, call| {
             let place = place(&params);
             let need = match place {
-                Place::InTurn | Place::Apart => Need::Changing,
+                Place::InTurn => Need::Changing,
+                Place::Apart => Need::Everything,
                 Place::Glance | Place::Snapshot => Need::Reading,
             };
             let run = move |session: &mut Session, call: &Call| run(session, &params, call);

@@ -152,8 +152,12 @@ fn a_long_write_holds_up_no_edit_and_its_world_outlasts_it() {
     rig.server.worlds.release(&other.peer);
     ["world/edit", "world/query", "world/undo", "world/info"].iter().for_each(|it| rig.post(it));
     rig.expect(&[("world/edit", 1), ("world/query", 1), ("world/undo", 2)]);
+    // A second long job must wait for the first, though a short edit did not.
+    let mut fixer = Rig::client_of(rig.server.clone());
+    ["foliage/fix", "world/close"].iter().for_each(|it| fixer.post(it));
     rig.post("world/close");
     rig.end_lingering();
+    fixer.expect(&[("foliage/fix", 2)]);
     rig.expect(&[("linger", 0), ("world/info", 2)]);
     assert_eq!(rig.answer()["result"]["freed"], true);
 }

@@ -26,7 +26,7 @@ pub enum Need {
     Status,
     /// To change it.
     Changing,
-    /// To use its files, or to end it.
+    /// To begin an errand, to use its files, or to end it.
     Everything,
 }
 
@@ -131,6 +131,7 @@ impl Open {
     }
 
     fn errand_for(&self, call: &Call, has_session: bool) -> Errand {
+        assert!(self.errand.is_none(), "an errand must wait for the one before it");
         Errand { client: call.peer.number, has_session, before: self.listing() }
     }
 
