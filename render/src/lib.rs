@@ -33,6 +33,7 @@ mod pass;
 mod scene;
 mod settings;
 mod shape;
+mod terrain;
 mod view;
 
 pub use animation::{Channel, Clip, Interpolation, Joint, Property, Skeleton, Value};
@@ -48,5 +49,6 @@ pub use pass::{Bias, Blend, Cull, DepthTest, Outline, OutlineKind, Paint, Pass, 
 pub use scene::{Collider, Form, Object, Pointer, Pose, Scene};
 pub use settings::{DebugPasses, Light, Settings};
 pub use shape::{Morph, Part, Shape, Topology, Weights};
+pub use terrain::{TerrainArt, TerrainLayer, TerrainStats};
 pub use view::View;
 pub use wgpu;

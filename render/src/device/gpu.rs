@@ -57,7 +57,7 @@ impl Gpu {
         }
     }
 
-    pub(super) fn buffer_of<T: bytemuck::Pod>(
+    pub(crate) fn buffer_of<T: bytemuck::Pod>(
         &self,
         values: &[T],
         usage: wgpu::BufferUsages,
@@ -71,7 +71,7 @@ impl Gpu {
         }))
     }
 
-    pub(super) fn buffer(
+    pub(crate) fn buffer(
         &self,
         size: u64,
         usage: wgpu::BufferUsages,
@@ -86,7 +86,7 @@ impl Gpu {
         }))
     }
 
-    pub(super) fn texture(
+    pub(crate) fn texture(
         &self,
         [width, height]: [u32; 2],
         format: wgpu::TextureFormat,

@@ -69,11 +69,13 @@ impl Geometry {
     }
 }
 
+type Bindings = HashMap<Sampler, wgpu::BindGroup>;
+
 /// Keyed by address. Each entry's weak pointer keeps that address from being reused.
 #[derive(Default)]
 pub(super) struct Uploads {
     geometries: HashMap<(usize, Source), (Weak<Shape>, Geometry)>,
-    images: HashMap<usize, (Weak<Image>, wgpu::TextureView, HashMap<Sampler, wgpu::BindGroup>)>,
+    images: HashMap<usize, (Weak<Image>, wgpu::TextureView, Bindings)>,
     /// How many have been made since this was last reset.
     pub count: u32,
 }
