@@ -11,6 +11,7 @@ mod files;
 mod format;
 mod gltf;
 mod json;
+pub mod look;
 mod map;
 mod open;
 mod picture;

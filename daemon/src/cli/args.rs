@@ -27,6 +27,8 @@ pub enum Command {
         #[command(flatten, next_help_heading = "Repairs")]
         params: FixParams,
     },
+    /// Draw levels or characters to a PNG file
+    Render(Box<super::render::RenderArgs>),
     /// Serve editors: LSP, and methods on live worlds
     #[command(after_help = "Exit status: 0 after LSP's shutdown; 1 without it; 2 could not start.")]
     Serve(crate::rpc::ServeOptions),

@@ -4,6 +4,7 @@ mod args;
 mod cook;
 mod outputs;
 mod progress;
+mod render;
 mod sarif;
 mod terrain;
 mod text;
@@ -44,6 +45,7 @@ pub fn run() -> ExitCode {
         Command::Check { levels, params } => check(&levels, &params),
         Command::Cook(args) => cook::run(&args).map(|()| true),
         Command::Fix { levels, destination, params } => fix(&levels, &destination, &params),
+        Command::Render(args) => render::run(&args).map(|()| true),
         Command::Serve(options) => crate::rpc::serve(&options).map_err(Failure::from),
         Command::Terrain(args) => terrain::run(&args).map(|()| true),
         Command::Rule { name, format } => explain(name, format).map(|()| true),

@@ -24,6 +24,7 @@ pub struct Config {
     /// Nodes that are sub-levels.
     pub(super) levels: Vec<String>,
     pub(super) fix: FixConfig,
+    pub(super) render: super::render::RenderConfig,
     pub(super) species: Vec<SpeciesConfig>,
 }
 

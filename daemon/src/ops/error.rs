@@ -83,6 +83,9 @@ pub enum Error {
     /// A preview has no files of its own.
     #[error("a preview cannot be saved; keep it first")]
     SavingPreview,
+    /// A picture could not be drawn.
+    #[error(transparent)]
+    Render(#[from] levelwright_render::Error),
     /// A parameter makes no sense.
     #[error("{0}")]
     Invalid(String),

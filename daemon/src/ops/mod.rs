@@ -14,6 +14,7 @@ mod plants;
 mod progress;
 mod project;
 mod query;
+mod render;
 mod rules;
 mod save;
 mod selection;
@@ -37,6 +38,10 @@ pub use plants::{Description, PlantInfo};
 pub use progress::{Progress, Silent};
 pub use project::{WorldPlan, identity, plan_worlds};
 pub use query::{ObjectInfo, QueryParams, QueryReport, Ray};
+pub use render::{
+    CameraInfo, Color, DebugPass, Encoding, Legend, Numbers, PassParams, Picked, RenderParams,
+    RenderReport, RenderSummary, Size,
+};
 pub use rules::Rule;
 pub use save::{CookParams, SaveParams, Saved};
 pub use selection::{Region, Selection};

@@ -96,6 +96,7 @@ impl From<ops::Error> for Failure {
             Write(WriteError::Io { .. }) => Code::Failed,
             Glob(_) | NoMatch { .. } | Invalid(_) => Code::InvalidParams,
             TooLarge => Code::TooLarge,
+            Render(ref cause) => super::methods::render::code_of(cause),
             _ => Code::Refused,
         };
         Self::new(code, error)

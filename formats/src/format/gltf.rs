@@ -10,6 +10,7 @@ use crate::{
     NodeSpan, ReadError, Refusal, WriteError,
     disk::{self, Seen},
     gltf::{self, Changes, Set},
+    look::Looks,
 };
 
 pub const KIND: Kind = Kind {
@@ -55,6 +56,10 @@ impl Format for Set {
 
     fn referred_files(&self) -> Vec<PathBuf> {
         self.documents().iter().flat_map(|document| document.referred_files()).collect()
+    }
+
+    fn looks(&self) -> &dyn Looks {
+        self
     }
 
     fn right_extension(&self, level: LevelId, name: &Path) -> Option<&'static str> {

@@ -17,6 +17,7 @@ use levelwright_world::{Edit, LevelId, MeshId, ObjectId, World};
 use crate::{
     Batching, NodeSpan, ReadError, Refusal, WriteError,
     disk::{Confinement, Seen},
+    look::{Looks, Plain},
     map,
 };
 
@@ -116,6 +117,11 @@ pub trait Format: Any + Send + Sync {
     /// The files that the levels refer to, which no output may replace.
     fn referred_files(&self) -> Vec<PathBuf> {
         Vec::new()
+    }
+
+    /// What drawing needs beyond the world.
+    fn looks(&self) -> &dyn Looks {
+        &Plain
     }
 
     /// The extension that a copy of the level should have, if `name` promises something else.

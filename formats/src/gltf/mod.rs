@@ -8,6 +8,7 @@ mod cook;
 mod element;
 mod extension;
 mod fault;
+mod look;
 mod meshopt;
 mod origin;
 mod read;

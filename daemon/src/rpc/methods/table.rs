@@ -30,10 +30,17 @@ struct FollowParams {
 }
 
 pub fn methods() -> Vec<Method> {
-    [lifetime(), changes(), reading(), foliage(), super::terrain::methods()]
-        .into_iter()
-        .flatten()
-        .collect()
+    [
+        lifetime(),
+        changes(),
+        reading(),
+        foliage(),
+        super::terrain::methods(),
+        super::render::methods(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }
 
 fn lifetime() -> Vec<Method> {

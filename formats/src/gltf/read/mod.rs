@@ -4,7 +4,7 @@ mod instances;
 mod lods;
 mod meshes;
 mod nodes;
-mod piece;
+pub mod piece;
 pub mod record;
 mod references;
 

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use crate::gltf::{
     accessor::{BATCH, all_finite},
-    fault::{Result, malformed},
+    fault::{Fault, Result, malformed},
     schema::Int,
     store::Reader,
 };
@@ -97,13 +97,16 @@ impl Draco {
     const SLACK: u64 = 4;
     const MOST_BYTES_PER_POINT: u64 = 256;
 
-    pub fn decode(self, reader: &Reader<'_>) -> Result<(Points, Faces)> {
-        let place = format!("/bufferViews/{}", self.view);
-        let fault = |problem: &dyn std::fmt::Display| {
-            malformed(&place, format_args!("the Draco data cannot be decoded: {problem}"))
-        };
-        let (stream, _) = reader.view(Int(self.view), &place)?;
-        let (element, points) = reader.layout(self.positions)?;
+    fn fault(self, problem: &dyn std::fmt::Display) -> Fault {
+        let place = format_args!("/bufferViews/{}", self.view);
+        malformed(place, format_args!("the Draco data cannot be decoded: {problem}"))
+    }
+
+    /// The stream with all its attributes.
+    pub fn mesh(self, reader: &Reader<'_>) -> Result<draco_core::Mesh> {
+        let (stream, _) =
+            reader.view(Int(self.view), format_args!("/bufferViews/{}", self.view))?;
+        let (_, points) = reader.layout(self.positions)?;
         let faces = match self.indices {
             Some(indices) => reader.layout(indices)?.1 / 3,
             None => points,
@@ -119,15 +122,19 @@ impl Draco {
         let mut mesh = draco_core::Mesh::new();
         MeshDecoder::new()
             .decode(&mut DecoderBuffer::new(&stream).with_limits(limits), &mut mesh)
-            .map_err(|error| fault(&error))?;
+            .map_err(|error| self.fault(&error))?;
         let undeclared = (mesh.num_points() + mesh.num_faces()).saturating_sub(declared);
-        reader.charge(undeclared, size_of::<Vec3>())?;
+        reader.charge(undeclared, size_of::<Vec3>()).map(|()| mesh)
+    }
+
+    pub fn decode(self, reader: &Reader<'_>) -> Result<(Points, Faces)> {
+        let (mesh, (element, _)) = (self.mesh(reader)?, reader.layout(self.positions)?);
         let attribute = mesh.attribute_by_unique_id(self.attribute);
         let attribute = attribute.filter(|attribute| attribute.num_components() == 3);
-        let attribute = attribute.ok_or_else(|| fault(&"it has no positions"))?;
+        let attribute = attribute.ok_or_else(|| self.fault(&"it has no positions"))?;
         let mut numbers = attribute.read_f32s(mesh.num_points(), 3);
         if !all_finite(&numbers) {
-            return Err(fault(&"a position is NaN or infinite"));
+            return Err(self.fault(&"a position is NaN or infinite"));
         }
         if attribute.data_type() != draco_core::DataType::Float32 {
             numbers.iter_mut().for_each(|number| *number = element.dequantize(*number));

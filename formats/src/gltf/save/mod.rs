@@ -6,7 +6,7 @@ mod import;
 mod instances;
 mod meshes;
 mod nodes;
-mod normals;
+pub mod normals;
 mod record;
 mod sculpt;
 mod sharing;
