@@ -101,6 +101,9 @@ impl Atlas {
 }
 
 fn local_bounds(world: &World, object: ObjectId) -> Bounds {
+    if let Some(terrain) = world.terrain(object) {
+        return terrain.bounds_of(terrain.tiles());
+    }
     let mesh = world.object(object).and_then(|object| world.mesh(object.mesh?));
     mesh.map(|mesh| mesh.bounds).filter(Bounds::is_finite).unwrap_or(Bounds::at(DVec3::ZERO))
 }

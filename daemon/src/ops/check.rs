@@ -180,7 +180,9 @@ impl Session {
             .map(|level| level.name.as_str())
             .collect();
         let mut notes = Vec::new();
-        if stages.iter().all(|stage| stage.flora.stands.is_empty()) {
+        // A map without doodads has nothing that a pattern could name.
+        let is_map = self.world.terrains().next().is_some() && self.settings.foliage.is_empty();
+        if !is_map && stages.iter().all(|stage| stage.flora.stands.is_empty()) {
             notes.push(format!(
                 "No foliage was recognised in {}. Name it with --foliage GLOB.",
                 names.join(", ")

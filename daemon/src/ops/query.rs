@@ -10,6 +10,7 @@ use super::{
     Error, Placing, Region, Session, Silent,
     finding::{self, Id},
     globs::Globs,
+    survey::LandSurface,
 };
 
 const DEFAULT_LIMIT: usize = 1000;
@@ -162,17 +163,25 @@ impl Session {
     ) -> Result<Vec<(Target, Option<f64>)>, Error> {
         self.catch_up(&Silent)?;
         let world = &self.world;
-        let (targets, meshes): (Vec<Target>, Vec<_>) = targets
+        let terrains =
+            targets.iter().filter_map(|&target| Some((target, world.terrain(target.object)?)));
+        let (mut targets, meshes): (Vec<Target>, Vec<_>) = targets
             .iter()
             .filter_map(|&target| Some((target, world.object(target.object)?.mesh?)))
             .unzip();
+        let mut surfaces = Vec::from_iter(
+            self.library.surfaces(world, &meshes).into_iter().map(LandSurface::Mesh),
+        );
+        for (target, terrain) in terrains {
+            targets.push(target);
+            surfaces.push(LandSurface::Terrain(terrain.clone().into()));
+        }
         let placement = |index: u32| Placement {
             surface: index,
             transform: world.transform_of(targets[index as usize]),
             owner: None,
         };
-        let ground =
-            Ground::from_fn(self.library.surfaces(world, &meshes), targets.len() as u32, placement);
+        let ground = Ground::from_fn(surfaces, targets.len() as u32, placement);
         let mut hits = ground.cast(&[ray], &mut Caster::default()).to_vec();
         hits.sort_by(|a, b| a.placement.cmp(&b.placement).then(a.distance.total_cmp(&b.distance)));
         hits.dedup_by_key(|hit| hit.placement);

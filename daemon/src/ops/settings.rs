@@ -96,7 +96,7 @@ impl Settings {
                     .or(is_doodad.then_some(DOODAD_TOLERANCE_M)),
                 reach_m: own.reach.map_or(reach_m, |metres| metres.0),
                 max_slope: own.max_slope.map(|degrees| degrees.0.to_radians()),
-                checks_overhang: self.options.overhang || self.config.overhang,
+                checks_overhang: (self.options.overhang || self.config.overhang) && !is_doodad,
                 needs_base: own.record_base == Some(true),
                 is_rock: own.rock.unwrap_or(looks == Looks::Rock),
                 may_stack: is_doodad,

@@ -98,12 +98,15 @@ fn doodads_on_moved_ground_are_found_and_seated() {
 
     folder.report("terrain raise a.lwmap --at 128,128 --amount 2000 --in-place");
     assert_eq!(check(&folder), ["buried Oak[0]", "buried Oak[1]", "buried Oak[2]"]);
+    let named = folder.report("check a.lwmap --foliage Oak --ground Terrain --anchor foot");
+    assert_eq!(brief(&named["findings"]), check(&folder));
     folder.report(
         "terrain raise a.lwmap --at 896,64 --radius 1 --amount 300 --softness 0 --in-place",
     );
     assert_eq!(check(&folder)[0], "buried Lily[0]");
     assert_eq!(folder.fix_files(&["a.lwmap"], "")["fixed"].as_array().unwrap().len(), 4);
     assert_eq!(check(&folder), NOTHING);
+    assert_eq!(brief(&folder.report("check a.lwmap --overhang")["findings"]), NOTHING);
     let text = String::from_utf8(folder.read("a.lwmap")).unwrap();
     assert!(
         text.contains("doodad 128 128 2000 0 1 1 1 seated Oak")

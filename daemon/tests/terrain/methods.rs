@@ -76,6 +76,17 @@ fn findings_follow_a_sculpt_and_doodads_do_on_request() {
 }
 
 #[test]
+fn a_ray_finds_where_to_paint() {
+    let folder = with_map();
+    let mut client = Client::start(&folder);
+    let world = client.open("a.lwmap");
+    client.call("terrain/raise", world.with(json!({"at": [512, 512], "amount": 100})));
+    let ray = json!({"origin": [576, 576, 500], "direction": [0, 0, -1]});
+    let hit = &client.call("world/query", world.with(json!({"ray": ray})))["objects"][0];
+    assert_eq!((&hit["class"], &hit["distance"]), (&json!("Terrain"), &json!(475.0)));
+}
+
+#[test]
 fn files_stay_within_the_roots() {
     let (folder, elsewhere) = (with_map(), with_map());
     let mut client =
