@@ -68,7 +68,7 @@ impl Pipelines {
             return Ok(known.clone());
         }
         let pipeline =
-            gpu.guarded(|| Ok(self.make(gpu, format, state))).map_err(|error| match error {
+            gpu.guarded(|| self.make(gpu, format, state)).map_err(|error| match error {
                 Error::Device(message) if state.shader.is_some() => Error::Shader(message),
                 other => other,
             })?;
@@ -84,9 +84,15 @@ impl Pipelines {
         Ok(pipeline)
     }
 
-    fn make(&self, gpu: &Gpu, format: TargetFormat, state: &State) -> wgpu::RenderPipeline {
+    fn make(
+        &self,
+        gpu: &Gpu,
+        format: TargetFormat,
+        state: &State,
+    ) -> Result<wgpu::RenderPipeline, Error> {
         let own = state.shader.as_deref().unwrap_or_default();
         let module = &shader::compile(gpu, shader::mesh(format, state.features, own));
+        shader::check(module)?;
         let streams = streams(state.features);
         let buffers = streams.each_ref().map(|(stride, step_mode, attributes)| {
             let (array_stride, step_mode) = (*stride as u64, *step_mode);
@@ -97,7 +103,7 @@ impl Pipelines {
             })
         });
         let target = wgpu::ColorTargetState { blend: blend(state.blend), ..format.color.into() };
-        gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+        Ok(gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: None,
             layout: Some(&self.layout),
             vertex: wgpu::VertexState {
@@ -117,7 +123,7 @@ impl Pipelines {
             }),
             multiview_mask: None,
             cache: None,
-        })
+        }))
     }
 }
 

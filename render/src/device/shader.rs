@@ -1,7 +1,7 @@
 //! Puts a shader together from the lines that its features need.
 
 use super::{Gpu, TargetFormat};
-use crate::frame::Features;
+use crate::{Error, frame::Features};
 
 const FRAME: &str = include_str!("../shaders/frame.wgsl");
 const MESH: &str = include_str!("../shaders/mesh.wgsl");
@@ -24,6 +24,13 @@ pub(super) fn mesh(format: TargetFormat, features: Features, own: &str) -> Strin
 pub(super) fn compile(gpu: &Gpu, wgsl: String) -> wgpu::ShaderModule {
     let source = wgpu::ShaderSource::Wgsl(wgsl.into());
     gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source })
+}
+
+/// Fails with what the compiler said of a module, which wgpu's own error leaves out.
+pub(super) fn check(module: &wgpu::ShaderModule) -> Result<(), Error> {
+    let mut messages = pollster::block_on(module.get_compilation_info()).messages.into_iter();
+    let error = messages.find(|it| it.message_type == wgpu::CompilationMessageType::Error);
+    error.map_or(Ok(()), |error| Err(Error::Shader(error.message.trim().into())))
 }
 
 /// The head of `mesh.wgsl` gives the notation.

@@ -115,7 +115,10 @@ impl<'a> Style<'a> {
                 (style.state.blend, style.state.writes_depth) = (Blend::Opaque, true);
                 [Some(style), None]
             }
-            (Some(outline), Purpose::Color) if span.topology == Topology::Triangles => {
+            (Some(outline), Purpose::Color)
+                if span.topology == Topology::Triangles
+                    && !matches!(outline.width, Width::Pixels(..=0.0) | Width::World(..=0.0)) =>
+            {
                 Self::outline(coat, span, outline)
             }
             _ => [None, None],

@@ -74,7 +74,7 @@ fn vertex_main(in: Attributes) -> Varyings {
     var position = vertex.position;
     position = displace(vertex); //+DISPLACE
     position = on_hull(position, vertex.normal, edges, in.normal.w > 0.5); //+HULL
-    position = moved_away(position, draw.offset * line_width(position)); //+FRINGE
+    position = moved_away(position, draw.offset * full_width(position)); //+FRINGE
 
     var out: Varyings;
     out.position = frame.clip_from_view * vec4f(position, 1.0);

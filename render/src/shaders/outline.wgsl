@@ -8,10 +8,14 @@ fn pixel_size(position: vec3f) -> f32 {
     return mix(1.0, max(position.z, 0.0), frame.perspective) / frame.focal_length;
 }
 
-// In units, at a point.
+// In units, at a point, before any fading.
+fn full_width(position: vec3f) -> f32 {
+    return draw.width.x * pixel_size(position) + draw.width.y;
+}
+
 fn line_width(position: vec3f) -> f32 {
     let left = saturate((draw.fade.y - position.z) / max(draw.fade.y - draw.fade.x, 1e-20));
-    return (draw.width.x * pixel_size(position) + draw.width.y) * left;
+    return full_width(position) * left;
 }
 
 fn line_pixels(position: vec3f) -> f32 {
@@ -69,8 +73,8 @@ fn on_hull(position: vec3f, normal: vec3f, edges: mat4x3f, is_on_rim: bool) -> v
     let plane = cross(normal, edges[0]);
     let slope = -dot(shift, plane.xy) / dot(ray, plane);
     let sink = select(0.0, min(slope, 8.0), is_on_rim && slope > 0.0);
-    let width = line_width(position);
-    return moved_away(position + vec3f(shift * width, 0.0), (draw.offset + sink) * width);
+    let widened = position + vec3f(shift * line_width(position), 0.0);
+    return moved_away(widened, (draw.offset + sink) * full_width(position));
 }
 
 // The most alpha that the texture has at a place, or this many pixels from it.
