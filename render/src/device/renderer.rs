@@ -271,7 +271,7 @@ impl Renderer {
             false => (0..1, draw.copies.clone(), 1),
         };
         let geometry = self.uploads.geometry(&self.gpu, &batch.lod.shape, style.source, room)?;
-        let mut uniforms = style.uniforms;
+        let mut uniforms = style.uniforms(format.needs_encoding());
         uniforms.vertices_per_copy = geometry.vertex_count;
         Ok(Call {
             pipeline: self.pipelines.get(&self.gpu, format, &style.state)?,

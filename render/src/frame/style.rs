@@ -7,7 +7,7 @@ use glam::{Affine2, Vec3, Vec4};
 
 use crate::{
     Alpha, Blend, Cull, DepthTest, Material, Outline, OutlineKind, Settings, Texture, Topology,
-    Width, mesh::Coat, shape::Span,
+    Width, mesh::Coat, shape::Span, srgb_from_linear,
 };
 
 /// Only this much alpha hides the hull behind a blended surface, so only this much is outlined.
@@ -93,7 +93,7 @@ pub(crate) struct Uniforms {
 pub(crate) struct Style<'a> {
     pub state: State,
     pub source: Source,
-    pub uniforms: Uniforms,
+    uniforms: Uniforms,
     /// The base colour's and the emissive one.
     pub textures: [Option<&'a Texture>; 2],
 }
@@ -122,6 +122,19 @@ impl<'a> Style<'a> {
                 Self::outline(coat, span, outline)
             }
             _ => [None, None],
+        }
+    }
+
+    /// Its uniforms for a target that `needs_encoding`. A plain outline's colour is encoded here once,
+    /// rather than at every pixel.
+    pub fn uniforms(&self, needs_encoding: bool) -> Uniforms {
+        let features = self.state.features;
+        let is_plain = features.intersects(Features::HULL | Features::FRINGE)
+            && !features.contains(Features::SHADE);
+        let encoded = || Vec4::from(srgb_from_linear(self.uniforms.ink).map(f32::from)) / 255.0;
+        Uniforms {
+            ink: if is_plain && needs_encoding { encoded() } else { self.uniforms.ink },
+            ..self.uniforms
         }
     }
 

@@ -40,15 +40,32 @@ fn view_position(fragment: vec4f) -> vec3f {
     return vec3f(across, select(flat, w, frame.perspective > 0.0));
 }
 
-// The normal of the side of a triangle that is seen, from a position in view space.
-fn face_normal(position: vec3f) -> vec3f {
-    return normalize(cross(normalize(dpdx(position)), dpdy(position)));
+// The normal of the side of a triangle that is seen, from a fragment's built-in position. Over a
+// plane, one over the depth is linear on the screen; in an orthographic view, the depth is.
+fn face_normal(fragment: vec4f) -> vec3f {
+    let is_perspective = frame.perspective > 0.0;
+    let nearness = select(fragment.z, fragment.w, is_perspective);
+    let slope = vec2f(dpdx(nearness), dpdy(nearness));
+    let in_middle = nearness - dot(slope, fragment.xy - frame.size * 0.5);
+    let away = select(-frame.clip_from_view[2].z, in_middle, is_perspective);
+    return unit_vector(vec3f(slope * vec2f(-1.0, 1.0) * frame.focal_length, -away));
+}
+
+fn unit_vector(v: vec3f) -> vec3f {
+    return v * inverseSqrt(max(dot(v, v), 1e-36));
+}
+
+// The sRGB curve to a fifth of a step in 255; `pow` is slow on a software driver.
+fn encoded(linear: vec3f) -> vec3f {
+    let c = saturate(linear);
+    let root = sqrt(c);
+    let curve = 0.83434739 * root + 0.29891482 * sqrt(root) - 0.05667718 * c - 0.07732502;
+    return select(curve, c * 12.92, c <= vec3f(0.0031308));
 }
 
 // What a fragment shader returns for a linear colour with straight alpha.
 fn output(color: vec4f) -> vec4f {
-    let c = saturate(color.rgb); //+ENCODE
-    return vec4f(select(1.055 * pow(c, vec3f(1.0 / 2.4)) - 0.055, c * 12.92, c <= vec3f(0.0031308)), color.a); //+ENCODE
+    return vec4f(encoded(color.rgb), color.a); //+ENCODE
     return color; //-ENCODE -IDS
     return vec4f(0.0); //+IDS
 }

@@ -3,6 +3,7 @@
 
 struct Draw {
     color: vec4f,
+    // That of an outline is as the target wants it already, unless it is shaded.
     ink: vec4f,
     emissive: vec3f,
     cutoff: f32,
@@ -53,9 +54,11 @@ struct Attributes {
 struct Varyings {
     @builtin(position) @invariant position: vec4f,
     @location(0) normal: vec3f, //+NORMAL
-    @location(1) uv: vec2f, //+UV
-    @location(2) color: vec4f, //+COLOR
-    @location(3) @interpolate(flat) id: u32, //+ID
+    @location(1) uv: vec2f, //+SHADE
+    @location(2) color_uv: vec2f, //+TEXTURE
+    @location(3) glow_uv: vec2f, //+GLOW
+    @location(4) color: vec4f, //+COLOR
+    @location(5) @interpolate(flat) id: u32, //+ID
 }
 
 @vertex
@@ -79,7 +82,9 @@ fn vertex_main(in: Attributes) -> Varyings {
     var out: Varyings;
     out.position = frame.clip_from_view * vec4f(position, 1.0);
     out.normal = vertex.normal; //+NORMAL
-    out.uv = in.uv; //+UV
+    out.uv = in.uv; //+SHADE
+    out.color_uv = transformed_uv(in.uv, 0); //+TEXTURE
+    out.glow_uv = transformed_uv(in.uv, 2); //+GLOW
     out.color = in.color; //+COLOR
     out.id = draw.first_id + in.vertex / draw.vertices_per_copy; //+ID +POSED
     out.id = draw.first_id + in.instance; //+ID -POSED
@@ -88,8 +93,7 @@ fn vertex_main(in: Attributes) -> Varyings {
 
 fn turned_normal(axes: mat3x3f, normal: vec3f) -> vec3f {
     let cofactors = mat3x3f(cross(axes[1], axes[2]), cross(axes[2], axes[0]), cross(axes[0], axes[1]));
-    let turned = cofactors * normal * sign(dot(axes[0], cofactors[0]));
-    return turned * inverseSqrt(max(dot(turned, turned), 1e-36));
+    return unit_vector(cofactors * normal * sign(dot(axes[0], cofactors[0])));
 }
 
 fn transformed_uv(uv: vec2f, first_row: u32) -> vec2f {
@@ -103,13 +107,12 @@ fn fragment_main(
 ) -> @location(0) vec4f {
     var color = draw.color;
     color *= in.color; //+COLOR
-    let uv = transformed_uv(in.uv, 0); //+TEXTURE
-    color *= textureSample(color_image, color_sampler, uv); //+TEXTURE -FRINGE
-    color.a *= alpha_nearby(uv, line_pixels(view_position(in.position))); //+FRINGE
+    color *= textureSample(color_image, color_sampler, in.color_uv); //+TEXTURE -FRINGE
+    color.a *= alpha_nearby(in.color_uv, line_pixels(view_position(in.position))); //+FRINGE
     var glow = draw.emissive; //-HULL -FRINGE
-    glow *= textureSample(glow_image, glow_sampler, transformed_uv(in.uv, 2)).rgb; //+GLOW
-    let normal = normalize(in.normal) * select(-1.0, 1.0, is_front); //+NORMAL
-    let normal = face_normal(view_position(in.position)); //-NORMAL +LIT|SHADE
+    glow *= textureSample(glow_image, glow_sampler, in.glow_uv).rgb; //+GLOW
+    let normal = unit_vector(in.normal) * select(-1.0, 1.0, is_front); //+NORMAL
+    let normal = face_normal(in.position); //-NORMAL +LIT|SHADE
     if color.a < draw.cutoff { discard; } //+MASK
 
     color = draw.ink; //+HULL|FRINGE
@@ -118,6 +121,8 @@ fn fragment_main(
     color += vec4f(glow, 0.0); //-HULL -FRINGE -SHADE
     color = vec4f(mix(color.rgb, draw.ink.rgb, draw.ink.a), color.a); //+TINT
     color.a = 1.0; //-BLEND
-    return output(color); //-ID
+    color = output(color); //-HULL -FRINGE -SHADE
+    color = output(color); //+SHADE
+    return color; //-ID
     return unpack4x8unorm(in.id); //+ID
 }

@@ -94,13 +94,10 @@ impl Hull {
             let (point, position) = (corner.point as usize, positions[corner.point as usize]);
             let normal = normals.as_ref().map_or(corner.normal, |normals| normals[point]);
             let rim = if self.weld.is_on_rim[point] { i8::MAX } else { 0 };
-            *out = HullVertex {
-                position,
-                normal: packed(turn(point, normal) * corner.side, rim),
-                edges: corner
-                    .neighbours
-                    .map(|to| packed((positions[to as usize] - position).into(), 0)),
-            };
+            (out.position, out.normal) = (position, packed(turn(point, normal) * corner.side, rim));
+            for (edge, &to) in out.edges.iter_mut().zip(&corner.neighbours) {
+                *edge = packed((positions[to as usize] - position).into(), 0);
+            }
         }
     }
 }

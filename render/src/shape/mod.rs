@@ -175,8 +175,7 @@ fn packed(direction: Vec3A, last: i8) -> [i8; 4] {
     // Adding 1.5 * 2^23 leaves the rounded integer in the low bits, with no slow conversion.
     const ROUNDER: f32 = 12_582_912.0;
     let scale = 127.0 / direction.length().max(1e-30);
-    let [x, y, z, _] =
-        (Vec4::from((direction * scale, 0.0)) + ROUNDER).to_array().map(f32::to_bits);
+    let [x, y, z, _]: [u32; 4] = bytemuck::cast(Vec4::from((direction * scale, 0.0)) + ROUNDER);
     [x as i8, y as i8, z as i8, last]
 }
 
