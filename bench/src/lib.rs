@@ -3,5 +3,6 @@
 pub mod gltf;
 pub mod landscape;
 pub mod shapes;
+pub mod town;
 pub mod valley;
 pub mod workloads;

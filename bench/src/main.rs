@@ -2,6 +2,7 @@
 
 mod daemon;
 mod embree;
+mod merge;
 mod probes;
 mod process;
 mod terrain;
@@ -10,7 +11,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, ValueEnum};
 use levelwright_bench::{
-    valley,
+    town, valley,
     workloads::{Kind, Workload},
 };
 
@@ -45,6 +46,17 @@ enum Command {
     },
     /// Times painting terrain beside Godot 4, and through the socket of `levelwright serve`.
     Terrain(terrain::Options),
+    /// Times the whole `merge` process beside gltfpack.
+    Merge(merge::Options),
+    /// Writes the level of that benchmark as a .glb file.
+    Town {
+        output: PathBuf,
+        nodes: usize,
+        #[arg(default_value_t = 50)]
+        meshes: usize,
+        #[arg(default_value_t = 1)]
+        copies: usize,
+    },
     /// Runs our ground probe alone, for a profiler.
     Probe {
         ground: Kind,
@@ -93,6 +105,10 @@ fn main() -> anyhow::Result<()> {
             daemon::run([small, size].map(|size| size.workload(Kind::Terrain)), &counts)?
         }
         Command::Terrain(options) => terrain::run(&options)?,
+        Command::Merge(options) => merge::run(&options)?,
+        Command::Town { output, nodes, meshes, copies } => {
+            std::fs::write(output, town::level(nodes, meshes, copies, 1).glb())?
+        }
         Command::Valley { output } => std::fs::write(output, valley::level().glb())?,
         Command::Level { ground, output, nodes, size } => {
             std::fs::write(output, size.workload(ground).level(nodes).glb())?

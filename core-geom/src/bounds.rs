@@ -84,6 +84,16 @@ impl Bounds {
         let half = transform.matrix3.abs() * (self.size() * 0.5);
         Self { min: centre - half, max: centre + half }
     }
+
+    /// Whether what is in the box lands in the same place under both transforms, but for rounding: to
+    /// a millimetre, plus a little of its reach. `metre` is how many of the world's units make one.
+    pub fn stays_put(&self, before: &DAffine3, after: &DAffine3, metre: f64) -> bool {
+        let reach = if self.is_finite() { self.min.abs().max(self.max.abs()) } else { DVec3::ONE };
+        let shift = (after.matrix3 - before.matrix3).abs() * reach
+            + (after.translation - before.translation).abs();
+        let allowed = 1e-3 * metre + 3e-5 * (before.matrix3.abs() * reach).max_element();
+        shift.cmple(DVec3::splat(allowed)).all()
+    }
 }
 
 impl Default for Bounds {

@@ -30,7 +30,9 @@ pub fn prefetch<T>(value: &T) {
     // SAFETY: every x86-64 processor has SSE, and a prefetch cannot fault.
     unsafe {
         use core::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch(core::ptr::from_ref(value).cast(), _MM_HINT_T0);
+        for line in (0..size_of::<T>()).step_by(64) {
+            _mm_prefetch(core::ptr::from_ref(value).cast::<i8>().wrapping_add(line), _MM_HINT_T0);
+        }
     }
     #[cfg(not(target_arch = "x86_64"))]
     let _ = value;

@@ -1,6 +1,6 @@
 //! Arrays in copy-on-write chunks, so that a write after a snapshot copies one chunk.
 
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
 use bytemuck::Pod;
 
@@ -137,6 +137,22 @@ impl<T: Clone> Table<T> {
         }
         Arc::make_mut(&mut self.chunks[index / TABLE_CHUNK]).push(value);
         index as u32
+    }
+
+    /// Splits `count` new values into the runs that [`Table::append`] takes without copying.
+    pub fn runs(&self, count: usize) -> Vec<Range<usize>> {
+        let room = self.len().next_multiple_of(TABLE_CHUNK) - self.len();
+        let whole =
+            (room..count).step_by(TABLE_CHUNK).map(|start| start..count.min(start + TABLE_CHUNK));
+        std::iter::once(0..room.min(count)).chain(whole).collect()
+    }
+
+    pub fn append(&mut self, run: Vec<T>) {
+        if run.len() == TABLE_CHUNK && self.len().is_multiple_of(TABLE_CHUNK) {
+            self.chunks.push(Arc::new(run));
+        } else {
+            run.into_iter().for_each(|value| _ = self.push(value));
+        }
     }
 
     /// Puts a `blank`, which `is_blank` passes, in place of a value that is of no more use.

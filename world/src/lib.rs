@@ -5,6 +5,7 @@
 //! Invariant: no files, protocol or rules here.
 
 mod atlas;
+mod batch;
 mod chunks;
 mod class;
 mod edit;
@@ -20,6 +21,7 @@ mod transform;
 mod world;
 
 pub use atlas::Atlas;
+pub use batch::Batch;
 pub use chunks::Column;
 pub use class::{Class, ClassError, Classes, Properties};
 pub use edit::{Applied, Edit, EditError};

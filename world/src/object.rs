@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use crate::{Instances, LevelId, MeshId, Record, Transform, Unread};
+use crate::{Batch, Instances, LevelId, MeshId, Record, Transform, Unread};
 
 /// Names an [`Object`] for the life of its world, through edits and undo.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -80,9 +80,16 @@ pub struct Object {
     /// The object, as read from a source, that this one was split from. A format gives the copy
     /// whatever that one carries that the world does not model, per instance slot too.
     pub copy_of: Option<ObjectId>,
+    /// If present, it is how other objects are stored and drawn, and has no mesh of its own.
+    pub batch: Option<Arc<Batch>>,
+    /// Its place among its siblings in its source, or [`Object::LAST`].
+    pub rank: u32,
 }
 
 impl Object {
+    /// The rank of an object that comes after all that were read.
+    pub const LAST: u32 = u32::MAX;
+
     /// An object that draws nothing, at its parent's origin.
     pub fn new(name: impl Into<Arc<str>>, place: Place) -> Self {
         Self {
@@ -96,6 +103,8 @@ impl Object {
             flags: Flags::empty(),
             record: None,
             copy_of: None,
+            batch: None,
+            rank: Self::LAST,
         }
     }
 

@@ -44,6 +44,31 @@ impl Transform {
             .then_some(parts)
     }
 
+    /// This transform and then `link`, as a translation, a rotation and a scale with the `signs`
+    /// given, or as near as a mirror allows. Any shear is left out.
+    ///
+    /// Numbers are copied exactly where `link` only shifts, or mirrors along X.
+    #[inline]
+    pub fn then(&self, link: &DAffine3, signs: DVec3) -> Self {
+        let mirror = DVec3::new(link.matrix3.x_axis.x.signum(), 1.0, 1.0);
+        if let Self::Trs { translation, rotation, scale } = *self
+            && link.matrix3.abs_diff_eq(DMat3::from_diagonal(mirror), 1e-12)
+            && (scale * mirror).signum() == signs
+        {
+            let [x, y, z, w] = rotation.to_array();
+            return Self::Trs {
+                translation: link.translation + translation * mirror,
+                rotation: DQuat::from_xyzw(x, y * mirror.x + 0.0, z * mirror.x + 0.0, w),
+                scale: scale * mirror,
+            };
+        }
+        let DAffine3 { matrix3: axes, translation } = *link * self.to_affine();
+        let mut scale = DVec3::from([0, 1, 2].map(|axis| axes.col(axis).length())) * signs;
+        scale.x *= (axes.determinant() * signs.element_product()).signum();
+        let rotation = DQuat::from_mat3(&(axes * DMat3::from_diagonal(scale.recip()))).normalize();
+        Self::Trs { translation, rotation: rotation * rotation.w.signum(), scale }
+    }
+
     /// The transform as a matrix.
     #[inline]
     pub fn to_affine(&self) -> DAffine3 {

@@ -1,7 +1,7 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use glam::DAffine3;
-use levelwright_geom::Bounds;
+use levelwright_geom::{Bounds, parallel};
 use levelwright_terrain::Terrain;
 
 use crate::{
@@ -27,6 +27,12 @@ pub(crate) struct Node {
     pub children: Vec<ObjectId>,
     /// A removed object keeps its slot, so that undo gives it its id back.
     pub removed: bool,
+}
+
+impl Node {
+    fn new(object: Object) -> Self {
+        Self { object, children: Vec::new(), removed: false }
+    }
 }
 
 impl World {
@@ -95,28 +101,73 @@ impl World {
     /// Adds objects with consecutive ids from [`World::next_object_id`]. They may name each other
     /// as parents in any order. On an error nothing is added.
     pub fn add_objects(&mut self, objects: Vec<Object>) -> Result<(), EditError> {
-        let first = self.next_object_id().0;
-        let end = first as usize + objects.len();
-        for object in &objects {
-            self.check_place(&object.place, end)?;
-            if let Some(mesh) = object.mesh.filter(|&mesh| self.mesh(mesh).is_none()) {
-                return Err(EditError::NoMesh(mesh));
-            }
-        }
-        self.check_depths(first, &objects)?;
-        for object in objects {
-            self.nodes.push(Node { object, children: Vec::new(), removed: false });
-        }
-        (first..end as u32).for_each(|id| self.link(ObjectId(id)));
+        let (first, end) = (self.next_object_id().0, self.nodes.len() + objects.len());
+        objects.iter().try_for_each(|object| self.check_links(object, end))?;
+        let parents = Vec::from_iter(objects.iter().map(Object::parent));
+        self.check_depths(first, &parents)?;
+        objects.into_iter().for_each(|object| _ = self.nodes.push(Node::new(object)));
+        self.link_all(first, &parents);
         Ok(())
     }
 
-    fn check_depths(&self, first: u32, objects: &[Object]) -> Result<(), EditError> {
+    /// [`World::add_objects`] for a whole level, with `make` giving each of `count` objects on any
+    /// thread. The inner error is the first of its own.
+    pub fn add_many<E: Send>(
+        &mut self,
+        count: usize,
+        make: impl Fn(usize) -> Result<Object, E> + Sync + Send,
+    ) -> Result<Result<(), E>, EditError> {
+        let (first, end) = (self.next_object_id().0, self.nodes.len() + count);
+        let ranges = self.nodes.runs(count);
+        let runs = parallel::map(ranges.len(), |run| {
+            let range = ranges[run].clone();
+            let (mut nodes, mut parents) =
+                (Vec::with_capacity(range.len()), Vec::with_capacity(range.len()));
+            for index in range {
+                let object = make(index).map_err(Ok)?;
+                self.check_links(&object, end).map_err(Err)?;
+                parents.push(object.parent());
+                nodes.push(Node::new(object));
+            }
+            Ok((nodes, parents))
+        });
+        let (runs, parents): (Vec<_>, Vec<_>) = match runs.into_iter().collect() {
+            Ok(both) => both,
+            Err::<_, Result<E, EditError>>(error) => return error.map(Err),
+        };
+        let parents = parents.concat();
+        self.check_depths(first, &parents)?;
+        runs.into_iter().for_each(|run| self.nodes.append(run));
+        self.link_all(first, &parents);
+        Ok(Ok(()))
+    }
+
+    fn check_links(&self, object: &Object, object_count: usize) -> Result<(), EditError> {
+        self.check_place(&object.place, object_count)?;
+        object
+            .mesh
+            .filter(|&mesh| self.mesh(mesh).is_none())
+            .map_or(Ok(()), |mesh| Err(EditError::NoMesh(mesh)))
+    }
+
+    /// Enters the newest objects, from `first` up, in their parents' lists.
+    fn link_all(&mut self, first: u32, parents: &[Option<ObjectId>]) {
+        let mut ids = (first..).map(ObjectId);
+        for run in parents.chunk_by(|a, b| a == b) {
+            let run_ids = ids.by_ref().take(run.len());
+            match run[0].and_then(|parent| self.nodes.get_mut(parent.0)) {
+                Some(parent) => parent.children.extend(run_ids),
+                None => run_ids.for_each(drop),
+            }
+        }
+    }
+
+    fn check_depths(&self, first: u32, parents: &[Option<ObjectId>]) -> Result<(), EditError> {
         const UNKNOWN: usize = 0;
         const VISITING: usize = usize::MAX;
-        let mut depths = vec![UNKNOWN; objects.len()];
+        let mut depths = vec![UNKNOWN; parents.len()];
         let mut chain = Vec::new();
-        for start in 0..objects.len() {
+        for start in 0..parents.len() {
             let mut at = Some(ObjectId(first + start as u32));
             let mut depth = loop {
                 let Some(id) = at else { break 0 };
@@ -129,7 +180,7 @@ impl World {
                     known => break known,
                 }
                 chain.push(index);
-                at = objects[index].parent();
+                at = parents[index];
             };
             while let Some(index) = chain.pop() {
                 depth += 1;
@@ -173,6 +224,27 @@ impl World {
         self.nodes.get(id.0).map(|node| &node.object)
     }
 
+    /// The objects with these ids. For scattered ids this is several times faster than
+    /// [`World::object`], since the waits for memory overlap with the caller's work.
+    #[inline]
+    pub fn gather<'a>(
+        &'a self,
+        ids: &'a [ObjectId],
+    ) -> impl Iterator<Item = (ObjectId, Option<&'a Object>)> + Clone {
+        const AHEAD: usize = 6;
+        ids[..AHEAD.min(ids.len())].iter().for_each(|&id| self.prefetch(id));
+        ids.iter().enumerate().map(move |(at, &id)| {
+            ids.get(at + AHEAD).into_iter().for_each(|&next| self.prefetch(next));
+            (id, self.object(id))
+        })
+    }
+
+    /// Hints that the object is about to be read.
+    #[inline]
+    pub fn prefetch(&self, id: ObjectId) {
+        self.nodes.get(id.0).into_iter().for_each(levelwright_geom::prefetch);
+    }
+
     /// The objects and the meshes that may differ in `other`. Between a world and a snapshot of it,
     /// these are few.
     pub fn unshared<'a>(
@@ -198,7 +270,9 @@ impl World {
         self.is_present(target.object) && target.slot.is_none_or(has_slot)
     }
 
-    fn is_removed(&self, id: ObjectId) -> bool {
+    /// Whether the object itself has been removed, whatever became of its ancestors.
+    #[inline]
+    pub fn is_removed(&self, id: ObjectId) -> bool {
         self.nodes.get(id.0).is_none_or(|node| node.removed)
     }
 

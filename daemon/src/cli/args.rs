@@ -2,9 +2,9 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, ValueEnum};
 
-use crate::ops::{CheckParams, FixParams, Options, Rule};
+use crate::ops::{CheckParams, FixParams, MergeParams, Options, Rule, UnmergeParams};
 
-/// Finds and repairs badly seated foliage in game levels.
+/// Checks, repairs and optimises game levels.
 #[derive(Parser)]
 #[command(name = "levelwright", version)]
 #[command(after_help = "Exit status: 0 clean or done; 1 findings remain; 2 could not do the job.")]
@@ -29,6 +29,20 @@ pub enum Command {
     },
     /// Draw levels or characters to a PNG file
     Render(Box<super::render::RenderArgs>),
+    /// Merge repeated meshes into instanced batches
+    Merge {
+        #[command(flatten)]
+        args: super::merge::MergeArgs,
+        #[command(flatten, next_help_heading = "Batches")]
+        params: MergeParams,
+    },
+    /// Give each instance of a batch a node of its own
+    Unmerge {
+        #[command(flatten)]
+        args: super::merge::MergeArgs,
+        #[command(flatten, next_help_heading = "Batches")]
+        params: UnmergeParams,
+    },
     /// Serve editors: LSP, and methods on live worlds
     #[command(after_help = "Exit status: 0 after LSP's shutdown; 1 without it; 2 could not start.")]
     Serve(crate::rpc::ServeOptions),

@@ -2,6 +2,7 @@
 
 mod args;
 mod cook;
+mod merge;
 mod outputs;
 mod progress;
 mod render;
@@ -11,6 +12,7 @@ mod text;
 
 use std::{
     io::{self, Write},
+    path::PathBuf,
     process::ExitCode,
 };
 
@@ -18,7 +20,8 @@ use args::{Command, Format, Levels};
 use clap::Parser;
 
 use crate::ops::{
-    self, Access, CheckParams, FixParams, FixReport, Report, Rule, SaveParams, Session,
+    self, Access, Caller, CheckParams, FixParams, FixReport, Options, Report, Rule, SaveParams,
+    Session,
 };
 
 const FINDINGS_REMAIN: u8 = 1;
@@ -46,6 +49,14 @@ pub fn run() -> ExitCode {
         Command::Cook(args) => cook::run(&args).map(|()| true),
         Command::Fix { levels, destination, params } => fix(&levels, &destination, &params),
         Command::Render(args) => render::run(&args).map(|()| true),
+        Command::Merge { args, params } => merge::run(&args, &merge::MERGE, |session, bar| {
+            session.merge(&params, Caller::Saver, bar)
+        })
+        .map(|()| true),
+        Command::Unmerge { args, params } => merge::run(&args, &merge::UNMERGE, |session, bar| {
+            session.unmerge(&params, Caller::Saver, bar)
+        })
+        .map(|()| true),
         Command::Serve(options) => crate::rpc::serve(&options).map_err(Failure::from),
         Command::Terrain(args) => terrain::run(&args).map(|()| true),
         Command::Rule { name, format } => explain(name, format).map(|()| true),
@@ -73,14 +84,14 @@ fn complain(failure: &dyn std::error::Error) {
 
 /// Runs `job` on each world. One that fails does not stop the others, unless it is the only one.
 fn for_each_world(
-    levels: &Levels,
+    options: &Options,
     plans: &[ops::WorldPlan],
     mut job: impl FnMut(usize, Session, &progress::Bar) -> Result<(), ops::Error>,
 ) -> Result<usize, Failure> {
     let mut failures = 0;
     for (index, plan) in plans.iter().enumerate() {
         let bar = progress::Bar::new();
-        let outcome = Session::open(plan, &levels.options, &Access::default(), Vec::new())
+        let outcome = Session::open(plan, options, &Access::default(), Vec::new())
             .and_then(|session| job(index, session, &bar));
         drop(bar);
         match outcome {
@@ -98,7 +109,7 @@ fn for_each_world(
 fn check(levels: &Levels, params: &CheckParams) -> Result<bool, Failure> {
     let (plans, mut report) =
         (ops::plan_worlds(&levels.paths, levels.world, &Access::default())?, Report::default());
-    let failures = for_each_world(levels, &plans, |index, mut session, bar| {
+    let failures = for_each_world(&levels.options, &plans, |index, mut session, bar| {
         report.append(session.check(params, bar)?);
         if index + 1 == plans.len() {
             // The process is about to end, which frees a large world faster than dropping it.
@@ -126,11 +137,11 @@ fn fix(
     let plans = ops::plan_worlds(&levels.paths, levels.world, &Access::default())?;
     let outputs = outputs::plan(&plans, destination)?;
     let (mut report, mut sessions) = (FixReport::default(), Vec::new());
-    let failures = for_each_world(levels, &plans, |index, mut session, bar| {
+    let failures = for_each_world(&levels.options, &plans, |_, mut session, bar| {
         let FixReport { remaining, mut fixed, .. } = session.fix(params, bar)?;
         report.remaining.append(remaining);
         report.fixed.append(&mut fixed);
-        sessions.push((index, session));
+        sessions.push(session);
         Ok(())
     })?;
     // Nothing is written until every level is known to be sound and every pattern to match.
@@ -138,24 +149,26 @@ fn fix(
         return Err(Failure::Levels(failures));
     }
     report.remaining.require_matches()?;
-    let mut written = Vec::new();
-    if let Some(outputs) = &outputs {
-        for (index, session) in &sessions {
-            written.extend(
-                session
-                    .save(&SaveParams { paths: outputs[*index].clone() }, &Access::default())?
-                    .written,
-            );
-        }
-    }
+    let written = save_all(&sessions, outputs)?;
     print(|out| match levels.format {
-        Format::Text => {
-            text::fix_report(out, &report, outputs.as_ref().map(|_| written.as_slice()), levels.all)
-        }
+        Format::Text => text::fix_report(out, &report, written.as_deref(), levels.all),
         Format::Json => json(out, &report),
         Format::Sarif => json(out, &sarif::log(&report.remaining)),
     })?;
     Ok(std::mem::ManuallyDrop::new((report, sessions)).0.remaining.is_clean())
+}
+
+/// Saves each world to its outputs, and gives the files written; `None` for a dry run.
+fn save_all(
+    sessions: &[Session],
+    outputs: Option<Vec<Vec<PathBuf>>>,
+) -> Result<Option<Vec<PathBuf>>, Failure> {
+    let Some(outputs) = outputs else { return Ok(None) };
+    let mut written = Vec::new();
+    for (session, paths) in sessions.iter().zip(outputs) {
+        written.extend(session.save(&SaveParams { paths }, &Access::default())?.written);
+    }
+    Ok(Some(written))
 }
 
 fn explain(rule: Option<Rule>, format: args::PlainFormat) -> Result<(), Failure> {

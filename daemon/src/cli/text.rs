@@ -59,6 +59,11 @@ pub fn fix_report(
         count(report.fixed.len() as u64, "finding"),
         tally(remaining)
     )?;
+    self::written(out, written)
+}
+
+/// `written` is `None` for a dry run.
+pub fn written(out: &mut impl Write, written: Option<&[PathBuf]>) -> io::Result<()> {
     match written {
         None => writeln!(out, "Nothing was written: this was a dry run."),
         Some([]) => writeln!(out, "No file needed to change."),
@@ -206,6 +211,6 @@ pub(super) fn count(total: u64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(total), if total == 1 { "" } else { "s" })
 }
 
-fn grouped(number: u64) -> impl fmt::Display {
+pub fn grouped(number: u64) -> impl fmt::Display {
     indicatif::HumanCount(number)
 }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Error, Finding, Progress, Selection, Session, Severity,
+    globs::Usage,
     selection::Filter,
     survey::{Judged, Stage},
     writer::findings_of,
@@ -29,9 +30,8 @@ pub struct Report {
     pub findings: Vec<Finding>,
     /// Counts, and what was taken for foliage.
     pub summary: Summary,
-    /// Each pattern with its setting, and whether it matched anything.
     #[serde(skip)]
-    patterns: BTreeMap<(&'static str, String), bool>,
+    patterns: Usage,
 }
 
 /// The totals of a [`Report`].
@@ -81,17 +81,12 @@ impl Report {
         ours.species =
             totalled(std::mem::take(&mut ours.species).into_iter().chain(theirs.species));
         ours.notes.extend(theirs.notes);
-        for (pattern, matched) in other.patterns {
-            *self.patterns.entry(pattern).or_default() |= matched;
-        }
+        self.patterns.append(other.patterns);
     }
 
     /// Fails if a pattern matched nothing in any of the worlds reported on.
     pub fn require_matches(&self) -> Result<(), Error> {
-        match self.patterns.iter().find(|(_, matched)| !**matched) {
-            Some(((setting, glob), _)) => Err(Error::NoMatch { setting, glob: glob.clone() }),
-            None => Ok(()),
-        }
+        self.patterns.require_matches()
     }
 }
 
@@ -127,13 +122,15 @@ impl Session {
                 unjudged.filter(|target| is_named(&self.world, target)).count(),
             )
         } else {
-            let (judged, world) = (self.judged(progress)?, &self.world);
+            let (judged, world, hints) =
+                (self.judged(progress)?, &self.world, self.repeated_meshes()?);
             let mut findings =
                 Vec::with_capacity(judged.iter().map(|judged| judged.verdicts.faults.len()).sum());
             findings.extend(
                 judged
                     .iter()
                     .flat_map(|judged| findings_of(world, judged))
+                    .chain(hints)
                     .filter(|finding| is_wanted(world, finding)),
             );
             let unjudged = judged.iter().flat_map(|Judged { stage, verdicts, .. }| {
@@ -146,16 +143,9 @@ impl Session {
             findings.sort_by_cached_key(key);
         }
         let objects = filter.globs.usage().map(|(glob, matched)| ("object", glob, matched));
-        let patterns = self
-            .settings
-            .pattern_usage()
-            .chain(objects)
-            .map(|(setting, glob, matched)| ((setting, glob.into()), matched));
-        Ok(Report {
-            summary: self.summary(&stages, &findings, unjudged),
-            findings,
-            patterns: patterns.collect(),
-        })
+        let mut patterns = Usage::default();
+        patterns.extend(self.settings.pattern_usage().chain(objects));
+        Ok(Report { summary: self.summary(&stages, &findings, unjudged), findings, patterns })
     }
 
     fn summary(&self, stages: &[Arc<Stage>], findings: &[Finding], unjudged: usize) -> Summary {

@@ -25,6 +25,7 @@ pub struct Config {
     pub(super) levels: Vec<String>,
     pub(super) fix: FixConfig,
     pub(super) render: super::render::RenderConfig,
+    pub(super) merge: super::merge::MergeConfig,
     pub(super) species: Vec<SpeciesConfig>,
 }
 

@@ -86,6 +86,14 @@ pub enum Error {
     /// A picture could not be drawn.
     #[error(transparent)]
     Render(#[from] levelwright_render::Error),
+    /// A merge would have changed what is drawn.
+    #[error("nothing was merged, because of {batch:?}: {difference}")]
+    DrawsDifferently {
+        /// The name that the batch would have had.
+        batch: String,
+        /// How it would differ from its sources.
+        difference: levelwright_merge::Difference,
+    },
     /// A parameter makes no sense.
     #[error("{0}")]
     Invalid(String),

@@ -182,6 +182,12 @@ impl Finding {
                     write!(f, "stands on {ground}, which is not recorded as its base")
                 }
                 (Rule::Unread, Detail::Text(reason)) => write!(f, "could not be read: {reason}"),
+                (Rule::RepeatedMesh, Detail::Copies(others)) => {
+                    write!(
+                        f,
+                        "and {others} more draw the same mesh one by one, and could be merged"
+                    )
+                }
                 (_, Detail::Copies(1)) => f.write_str("has a copy in the same place"),
                 (_, Detail::Copies(copies)) => write!(f, "has {copies} copies in the same place"),
                 (_, Detail::Slope { degrees, limit }) => {
@@ -248,7 +254,7 @@ struct Wire<'a> {
     message: Text<'a>,
     #[serde(skip_serializing_if = "str::is_empty")]
     species: &'a str,
-    /// For foliage/duplicate, how many plants repeat this one.
+    /// For foliage/duplicate and merge/repeated-mesh, how many others repeat this one.
     #[serde(skip_serializing_if = "Option::is_none")]
     copies: Option<u32>,
     /// Why a fix left it as it was.

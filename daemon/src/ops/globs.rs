@@ -1,4 +1,7 @@
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::{
+    collections::BTreeMap,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+};
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
@@ -55,5 +58,30 @@ impl Globs {
     /// Each pattern, and whether it has matched.
     pub fn usage(&self) -> impl Iterator<Item = (&str, bool)> {
         self.patterns.iter().map(|(pattern, matched)| (pattern.as_str(), matched.load(Relaxed)))
+    }
+}
+
+/// Each pattern with its setting, and whether it matched anything in any world.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Usage(BTreeMap<(&'static str, String), bool>);
+
+impl Usage {
+    pub fn extend<'a>(&mut self, patterns: impl Iterator<Item = (&'static str, &'a str, bool)>) {
+        for (setting, glob, matched) in patterns {
+            *self.0.entry((setting, glob.into())).or_default() |= matched;
+        }
+    }
+
+    pub fn append(&mut self, other: Self) {
+        self.extend(
+            other.0.iter().map(|((setting, glob), matched)| (*setting, glob.as_str(), *matched)),
+        );
+    }
+
+    pub fn require_matches(&self) -> Result<(), Error> {
+        match self.0.iter().find(|(_, matched)| !**matched) {
+            Some(((setting, glob), _)) => Err(Error::NoMatch { setting, glob: glob.clone() }),
+            None => Ok(()),
+        }
     }
 }

@@ -10,6 +10,7 @@ mod finding;
 mod fix;
 mod globs;
 mod live;
+mod merge;
 mod plants;
 mod progress;
 mod project;
@@ -34,6 +35,10 @@ pub use error::Error;
 pub use finding::{Finding, Severity, Subject};
 pub use fix::{FixParams, FixReport};
 pub use live::{FindingChanges, FindingKey};
+pub use merge::{
+    ActorPer, BatchInfo, Caller, ComponentClass, MergeParams, MergeReport, MergeSummary, Named,
+    Originals, Pivot, SkippedInfo, Sources, UnmergeParams,
+};
 pub use plants::{Description, PlantInfo};
 pub use progress::{Progress, Silent};
 pub use project::{WorldPlan, identity, plan_worlds};

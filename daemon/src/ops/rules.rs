@@ -44,6 +44,14 @@ rules! {
     Duplicate = "foliage/duplicate", "Equal plants stand in the same place.";
     TooSteep = "foliage/too-steep", "A plant stands on steeper ground than its species allows.";
     Overhang = "foliage/overhang", "Part of a plant's foot is in the air on a slope.";
+    RepeatedMesh = "merge/repeated-mesh", "Many objects draw one mesh, each by itself.";
+}
+
+impl Rule {
+    /// Whether it judges plants.
+    pub fn is_of_plants(self) -> bool {
+        !matches!(self, Self::Unread | Self::RepeatedMesh)
+    }
 }
 
 impl std::str::FromStr for Rule {

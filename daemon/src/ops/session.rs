@@ -154,6 +154,7 @@ impl Session {
             self.learn_habits(progress)?;
             let (judged, mut live) = (self.judged(progress)?, Live::default());
             live.reset(&self.world, &judged);
+            live.repeats.replace(&self.world, self.repeated_meshes()?, &mut live.board);
             live.board.forget_changes();
             (self.live, self.judged) = (Some(live), None);
         }
@@ -212,6 +213,7 @@ impl Session {
     pub fn apply(&mut self, edit: Edit) -> Result<Edit, Error> {
         let inverse = self.world.apply(edit)?.inverse;
         self.pending.note(&inverse);
+        self.live.iter_mut().for_each(|live| live.repeats.note(&inverse));
         self.judged = None;
         if self.atlas.get().is_some() || Arc::strong_count(&self.atlas) > 1 {
             self.atlas = Arc::default();
@@ -237,6 +239,11 @@ impl Session {
         self.pending.sculpted().for_each(|mesh| self.library.forget(mesh));
         if let Some(live) = &mut self.live {
             live.update(&self.world, &self.pending, &self.settings, &mut self.library, progress)?;
+        }
+        let is_counted = self.live.as_ref().is_none_or(|live| live.repeats.is_current);
+        let hints = (!is_counted).then(|| self.repeated_meshes()).transpose()?;
+        if let Some((hints, live)) = hints.zip(self.live.as_mut()) {
+            live.repeats.replace(&self.world, hints, &mut live.board);
         }
         let is_edited = self.pending.defers;
         self.pending = Pending::default();

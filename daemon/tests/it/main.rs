@@ -6,6 +6,7 @@ mod corpus;
 mod editing;
 mod fixture;
 mod live;
+mod merging;
 mod properties;
 mod recognition;
 mod repairs;

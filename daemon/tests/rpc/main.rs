@@ -8,6 +8,7 @@ mod documents;
 mod fixture;
 mod levels;
 mod listening;
+mod merging;
 mod peers;
 mod protocol;
 mod published;

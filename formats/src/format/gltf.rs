@@ -7,7 +7,7 @@ use levelwright_world::{Edit, LevelId, MeshId, ObjectId, World};
 
 use super::{Difference, Format, Kind, Output, Rendered, Replacements, SideFiles, Source};
 use crate::{
-    NodeSpan, ReadError, Refusal, WriteError,
+    Batching, NodeSpan, ReadError, Refusal, WriteError,
     disk::{self, Seen},
     gltf::{self, Changes, Set},
     look::Looks,
@@ -65,6 +65,10 @@ impl Format for Set {
     fn right_extension(&self, level: LevelId, name: &Path) -> Option<&'static str> {
         let (right, wrong) = self.document(level).extensions()?;
         disk::has_extension(name, wrong).then_some(right)
+    }
+
+    fn batching(&self) -> Option<&dyn Batching> {
+        Some(self)
     }
 
     fn text(&self, level: LevelId) -> Option<&str> {

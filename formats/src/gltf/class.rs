@@ -30,6 +30,11 @@ pub fn declare_own(world: &mut World) {
     }
 }
 
+/// Whether any class has been declared that glTF does not have of its own.
+pub fn has_foreign(classes: &Classes) -> bool {
+    classes.declared().len() > OWN.len()
+}
+
 /// The class and those of its ancestors that a file must declare, each after its parent.
 pub fn to_store<'a>(classes: &'a Classes, name: &str) -> Vec<&'a Class> {
     let is_given = |name: &str| {

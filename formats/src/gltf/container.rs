@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use bytes::Bytes;
+use bytestring::ByteString;
 
 use super::fault::{Result, malformed_at};
 
@@ -19,6 +20,7 @@ pub struct Container {
     pub bytes: Bytes,
     /// The JSON, without a byte order mark or space after it.
     text: Range<usize>,
+    checked_text: ByteString,
     chunks: Option<Chunks>,
 }
 
@@ -44,7 +46,14 @@ impl Container {
         let padding =
             bytes[text.clone()].iter().rev().take_while(|byte| b"\0 \t\r\n".contains(byte));
         text.end -= padding.count();
-        Ok(Self { bytes, text, chunks })
+        if u32::try_from(text.len()).is_err() {
+            return Err(malformed_at(text.start, "the JSON is larger than 4 GiB"));
+        }
+        let checked_text = ByteString::try_from(bytes.slice(text.clone())).map_err(|error| {
+            let offset = text.start + error.valid_up_to();
+            malformed_at(offset, "this is neither a .glb file nor UTF-8 text")
+        })?;
+        Ok(Self { bytes, text, checked_text, chunks })
     }
 
     /// A .glb file with nothing in it, to be filled by [`Container::with`].
@@ -53,6 +62,7 @@ impl Container {
         Self {
             bytes: Bytes::from_static(b"glTF\x02\0\0\0\0\0\0\0"),
             text: 0..0,
+            checked_text: ByteString::new(),
             chunks: Some(chunks),
         }
     }
@@ -65,35 +75,30 @@ impl Container {
         self.chunks.is_some()
     }
 
-    pub fn text_bytes(&self) -> &[u8] {
-        &self.bytes[self.text.clone()]
-    }
-
-    pub fn text(&self) -> Result<&str> {
-        str::from_utf8(self.text_bytes()).map_err(|error| {
-            let offset = self.text.start + error.valid_up_to();
-            malformed_at(offset, "this is neither a .glb file nor UTF-8 text")
-        })
+    pub fn text(&self) -> &str {
+        &self.checked_text
     }
 
     pub fn binary_chunk(&self) -> Option<Bytes> {
         Some(self.bytes.slice(self.chunks.as_ref()?.binary.clone()?))
     }
 
-    /// The file with other JSON, and perhaps another binary chunk; `None` if it cannot hold them.
-    pub fn with(&self, text: &[u8], binary: Option<&[u8]>) -> Option<Vec<u8>> {
+    /// The file with other JSON, given in parts, and perhaps another binary chunk; `None` if it cannot hold them.
+    pub fn with(&self, text: &[&[u8]], binary: Option<&[u8]>) -> Option<Vec<u8>> {
         let Some(chunks) = &self.chunks else {
             let (before, after) = (&self.bytes[..self.text.start], &self.bytes[self.text.end..]);
-            return Some([before, text, after].concat());
+            return Some([&[before], text, &[after]].concat().concat());
         };
         let binary = binary.or(chunks.binary.clone().map(|range| &self.bytes[range]));
         let rest = &self.bytes[chunks.rest..];
-        let content = text.len() + binary.map_or(0, <[u8]>::len) + rest.len();
+        let content = text.iter().map(|part| part.len()).sum::<usize>()
+            + binary.map_or(0, <[u8]>::len)
+            + rest.len();
         let mut file = Vec::with_capacity(content + 64);
         file.extend_from_slice(&self.bytes[..FILE_HEADER]);
         push_chunk(&mut file, JSON_CHUNK, text, b' ')?;
         if let Some(binary) = binary.filter(|binary| !binary.is_empty()) {
-            push_chunk(&mut file, BINARY_CHUNK, binary, 0)?;
+            push_chunk(&mut file, BINARY_CHUNK, &[binary], 0)?;
         }
         let length = file.len() + chunks.declared_length.saturating_sub(chunks.rest);
         file[8..FILE_HEADER].copy_from_slice(&u32::try_from(length).ok()?.to_le_bytes());
@@ -102,12 +107,13 @@ impl Container {
     }
 }
 
-fn push_chunk(file: &mut Vec<u8>, kind: &[u8; 4], content: &[u8], padding: u8) -> Option<()> {
-    let length = content.len().next_multiple_of(4);
+fn push_chunk(file: &mut Vec<u8>, kind: &[u8; 4], parts: &[&[u8]], padding: u8) -> Option<()> {
+    let length = parts.iter().map(|part| part.len()).sum::<usize>().next_multiple_of(4);
     file.extend(u32::try_from(length).ok()?.to_le_bytes());
     file.extend(kind);
-    file.extend_from_slice(content);
-    file.resize(file.len() + length - content.len(), padding);
+    let end = file.len() + length;
+    parts.iter().for_each(|part| file.extend_from_slice(part));
+    file.resize(end, padding);
     Some(())
 }
 

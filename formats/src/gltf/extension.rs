@@ -48,6 +48,11 @@ pub fn is_understood(name: &str) -> bool {
     UNDERSTOOD.contains(&name)
 }
 
+/// Whether every index in the extension is in a place that renumbering knows.
+pub fn hides_no_index(name: &str) -> bool {
+    is_understood(name) || name == LIGHTS
+}
+
 /// The value, or `null` if there is none.
 pub fn json_of(raw: Raw<'_>) -> Json<'_> {
     raw.map_or(Json::NULL, Json::from)

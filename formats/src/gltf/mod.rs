@@ -1,6 +1,8 @@
 //! glTF 2.0, as .gltf and .glb files.
 
 mod accessor;
+mod batch;
+mod batching;
 mod buffer;
 mod class;
 mod container;
@@ -8,8 +10,10 @@ mod cook;
 mod element;
 mod extension;
 mod fault;
+mod links;
 mod look;
 mod meshopt;
+mod node;
 mod origin;
 mod read;
 mod refusal;
@@ -23,7 +27,7 @@ mod uri;
 mod vertices;
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
+    collections::{BTreeMap, BTreeSet},
     ops::Range,
     path::PathBuf,
     sync::{Arc, Mutex, OnceLock},
@@ -31,7 +35,10 @@ use std::{
 
 use levelwright_world::{LevelId, MeshId};
 
-use self::{container::Container, resource::Fingerprints, store::Store, vertices::MeshSource};
+use self::{
+    batch::Member, container::Container, node::NodeText, resource::Fingerprints, store::Store,
+    vertices::MeshSource,
+};
 pub use self::{
     cook::cook,
     save::{Changes, Output},
@@ -39,11 +46,12 @@ pub use self::{
 };
 use crate::{
     Refusal,
-    json::{Json, span_in},
+    json::{Json, Span, unquote},
 };
 
 /// The key of our record in a node's `extras`.
 const RECORD_KEY: &str = "levelwright";
+/// That of a record without a batch.
 const RECORD_VERSION: u32 = 1;
 const EDITOR_ONLY_TAG: &str = "EditorOnly";
 
@@ -53,10 +61,11 @@ const SCALE: &str = "SCALE";
 
 /// A .glb file of this JSON and this binary chunk; `None` if it cannot hold them.
 pub fn binary_file(json: &[u8], chunk: &[u8]) -> Option<Vec<u8>> {
-    Container::blank_binary().with(json, Some(chunk))
+    Container::blank_binary().with(&[json], Some(chunk))
 }
 
-/// A file as it was read. Node `n` is the object `first + n`.
+/// A file as it was read. Node `n` is the object `first + n`. The members of its batches count as
+/// nodes, after those that the file lists.
 pub struct Document {
     container: Container,
     /// Where relative URIs start, resolved.
@@ -68,6 +77,18 @@ pub struct Document {
     first: u32,
     /// One for each node.
     facts: Vec<Facts>,
+    /// One for each node.
+    nodes: Vec<NodeText>,
+    /// One for each node after those that the file lists.
+    members: Vec<Member>,
+    /// The nodes that are our batches, or hold them, ascending.
+    batches: Vec<u32>,
+    /// The listed nodes whose mesh a batch draws.
+    kept_members: BTreeMap<u32, Member>,
+    /// Whether no extension may hold an index that we do not know of.
+    may_renumber: bool,
+    /// Whether a node at the top is in one scene's list at most, and no other is in any.
+    is_listed_once: bool,
     first_mesh: u32,
     /// One for each mesh of the world, from `first_mesh` up.
     meshes: Vec<MeshSource>,
@@ -83,15 +104,24 @@ pub struct Document {
     has_scenes: bool,
     /// The extensions that it says it uses.
     used: Vec<String>,
-    /// Where the text of each element of each top-level array lies. Found on first use.
-    outline: OnceLock<HashMap<String, Vec<Range<usize>>>>,
+    outline: Vec<Part>,
+    /// By mesh, the first with the same content. Found on first use.
+    first_equal: OnceLock<Vec<MeshId>>,
     fingerprints: Mutex<Fingerprints>,
+}
+
+/// A member of the document's own object.
+struct Part {
+    key: Span,
+    value: Span,
+    /// Found on first use.
+    elements: OnceLock<Vec<Span>>,
 }
 
 bitflags::bitflags! {
     /// What limits the edits that a node can take.
     #[derive(Clone, Copy)]
-    struct Facts: u16 {
+    pub(crate) struct Facts: u16 {
         const TRANSLATION_DRIVEN = 1;
         const ROTATION_DRIVEN = 1 << 1;
         const SCALE_DRIVEN = 1 << 2;
@@ -109,6 +139,14 @@ bitflags::bitflags! {
         const COLLISION_SHAPE = 1 << 8;
         /// Its levels of detail have places of their own in the hierarchy.
         const LODS_PLACED = 1 << 9;
+        /// It has a key other than its name, extras, mesh, transform and children.
+        const HAS_MORE = 1 << 10;
+        /// It has a camera or a light.
+        const CARRIES = 1 << 11;
+        /// Its extras may hold a record, a tag or a trait.
+        const TELLING_EXTRAS = 1 << 12;
+        /// Its name tells importers what to make of it.
+        const NAMED_FOR_IMPORT = 1 << 13;
     }
 }
 
@@ -146,23 +184,45 @@ impl Document {
         self.first..self.first + self.facts.len() as u32
     }
 
+    /// How many nodes the file lists.
+    fn listed(&self) -> usize {
+        self.nodes.len() - self.members.len()
+    }
+
+    fn member(&self, node: u32) -> Option<Member> {
+        match (node as usize).checked_sub(self.listed()) {
+            Some(at) => self.members.get(at).copied(),
+            None => self.kept_members.get(&node).copied(),
+        }
+    }
+
     fn json(&self) -> Json<'_> {
-        Json::parsed(self.container.text().unwrap_or_default().trim_start())
+        let text = self.container.text();
+        let members =
+            self.outline.iter().map(|part| (part.key.within(text), part.value.within(text)));
+        Json::with_members(text.trim_start(), members.collect())
+    }
+
+    /// Whether it is written without line breaks.
+    fn is_compact(&self) -> bool {
+        let first = self.outline.first().map_or(0, |part| part.key.range().start);
+        !self.container.text()[..first].trim_start().contains('\n')
     }
 
     /// An element of a top-level array.
     fn item(&self, array: &str, index: u32) -> Option<Json<'_>> {
-        let text = self.container.text_bytes();
-        let outline = self.outline.get_or_init(|| {
-            let mut json = self.json();
-            let arrays = json.entries().iter_mut().map(|array| {
-                let spans = array.value.values().filter_map(|item| span_in(text, item.text()));
-                let spans = spans.collect();
-                (array.key().into_owned(), spans)
-            });
-            arrays.collect()
+        let text = self.container.text();
+        if array == "nodes" {
+            // A member may have no text of its own.
+            let node = self.nodes.get(index as usize)?.whole.within(text);
+            return Some(Json::parsed(if node.is_empty() { "{}" } else { node }));
+        }
+        let is_it = |part: &&Part| unquote(part.key.within(text)).is_some_and(|key| key == array);
+        let part = self.outline.iter().rfind(is_it)?;
+        let elements = part.elements.get_or_init(|| {
+            let mut array = Json::parsed(part.value.within(text));
+            array.values().map(|element| Span::of(element.text(), text)).collect()
         });
-        let span = outline.get(array)?.get(index as usize)?.clone();
-        str::from_utf8(&text[span]).ok().map(Json::parsed)
+        Some(Json::parsed(elements.get(index as usize)?.within(text)))
     }
 }

@@ -7,6 +7,7 @@ use super::{
     extension::{self, INSTANCING},
     refusal::{Verdict, require},
     resource::{Kind, index_of},
+    save::patch_transform,
 };
 use crate::{Refusal, json::Json};
 
@@ -92,7 +93,7 @@ impl<'a> Origin<'a> {
         self.check_removable()?;
         self.refuse_if(Facts::SKINNED, Refusal::Skinned)?;
         self.refuse_if(Facts::LODS_PLACED, Refusal::HasLods)?;
-        if level == self.document.level {
+        if level == self.document.level || self.as_read.batch.is_some() {
             return Ok(());
         }
         let mut node = self.json()?;
@@ -121,9 +122,16 @@ impl<'a> Origin<'a> {
         self.check_instances_divisible()
     }
 
-    /// The node's text.
+    /// The node's text; for the member of a batch, with its mesh and transform put back.
     pub fn json(self) -> Result<Json<'a>, Refusal> {
-        let missing = || Refusal::Unreadable(format!("/nodes/{} is not an object", self.node));
-        self.document.item("nodes", self.node).filter(|node| node.is_object()).ok_or_else(missing)
+        let missing = || Refusal::Unreadable(format!("/nodes/{} does not exist", self.node));
+        let mut node = self.document.item("nodes", self.node).ok_or_else(missing)?;
+        if let Some(member) = self.document.member(self.node) {
+            node.set("mesh", member.mesh);
+            if self.node as usize >= self.document.listed() {
+                patch_transform(&mut node, &Transform::IDENTITY, &self.as_read.transform);
+            }
+        }
+        Ok(node)
     }
 }

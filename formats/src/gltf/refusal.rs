@@ -60,6 +60,7 @@ impl Set {
             Edit::Reparent(id, place, transform) => {
                 let Some(level) = self.check_place(world, place)? else { return Ok(()) };
                 check_transform(origin(*id), transform)?;
+                world.object(*id).map_or(Ok(()), |object| check_holder(world, object, place))?;
                 let mut objects = world.subtree(*id).filter_map(|id| Some((id, world.object(id)?)));
                 objects.try_for_each(|(id, object)| {
                     self.check_class(world, world.classes().name_of(object), level)?;
@@ -72,6 +73,7 @@ impl Set {
             }
             Edit::Add(object) => {
                 let Some(level) = self.check_place(world, &object.place)? else { return Ok(()) };
+                check_holder(world, object, &object.place)?;
                 self.check_added(world, world.next_object_id(), object, level)
             }
         }
@@ -148,6 +150,14 @@ impl Set {
             }
         }
     }
+}
+
+/// A batch goes when it is undone or emptied, so nothing else may hang under one.
+fn check_holder(world: &World, object: &Object, place: &Place) -> Verdict {
+    let Place::Child(parent) = *place else { return Ok(()) };
+    let holder = world.object(parent).and_then(|parent| parent.batch.as_ref());
+    let is_drawn = object.batch.as_ref().is_some_and(|batch| !batch.members.is_empty());
+    require(holder.is_none_or(|holder| holder.members.is_empty() && is_drawn), Refusal::UnderBatch)
 }
 
 /// The geometry of an added mesh.

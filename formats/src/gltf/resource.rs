@@ -28,6 +28,13 @@ pub enum Kind {
     View,
 }
 
+/// Whether the names of meshes and materials count toward a digest. No other name does.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Names {
+    Counted,
+    Ignored,
+}
+
 /// A digest of a resource and all that it refers to.
 pub type Fingerprint = [u8; 32];
 pub type Fingerprints = BTreeMap<(Kind, u32), Fingerprint>;
@@ -129,15 +136,39 @@ impl Document {
         if let Some(&known) = self.known_fingerprints().get(&(kind, index)) {
             return Ok(known);
         }
+        let print = self.digest(reader, kind, index, Names::Counted)?;
+        self.known_fingerprints().insert((kind, index), print);
+        Ok(print)
+    }
+
+    pub(super) fn digest(
+        &self,
+        reader: &Reader<'_>,
+        kind: Kind,
+        index: u32,
+        names: Names,
+    ) -> Result<Fingerprint, Refusal> {
         let mut json = self.resource(kind, index)?;
         extension::check_understood(&mut json)?;
         if self.pointed_at.contains(&(kind.array().into(), index)) {
             return Err(Refusal::ReferredTo);
         }
         let mut digest = Sha256::new_with_prefix([kind as u8]);
-        // Engines bind meshes and materials by name, so theirs count.
-        if !matches!(kind, Kind::Mesh | Kind::Material) {
-            json.remove("name");
+        let name =
+            json.get("name").and_then(|name| Some(name.as_str()?.into_owned())).unwrap_or_default();
+        json.remove("name");
+        match (kind, names) {
+            // Engines bind meshes and materials by name.
+            (Kind::Mesh | Kind::Material, Names::Counted) => json.set("name", Json::string(&name)),
+            // One that gives no value at all is only a name for the engine's own.
+            (Kind::Material, _)
+                if !json.clone().canonical().contains(|letter: char| letter.is_ascii_digit()) =>
+            {
+                let numbered =
+                    name.rsplit_once('.').filter(|(_, number)| number.parse::<u32>().is_ok());
+                json.set("name", Json::string(numbered.map_or(&name, |(stem, _)| stem)));
+            }
+            _ => {}
         }
         let at = index as usize;
         match kind {
@@ -164,11 +195,15 @@ impl Document {
             _ => {}
         }
         kind.map_links(&mut json, |kind, index| {
-            self.fingerprint(reader, kind, index).map(|print| Json::string(&hex(&print)))
+            let print = match (kind, names) {
+                (Kind::Material | Kind::Attribute | Kind::Indices, Names::Ignored) => {
+                    self.digest(reader, kind, index, names)
+                }
+                _ => self.fingerprint(reader, kind, index),
+            };
+            print.map(|print| Json::string(&hex(&print)))
         })?;
-        let print = digest.chain_update(json.canonical()).finalize().into();
-        self.known_fingerprints().insert((kind, index), print);
-        Ok(print)
+        Ok(digest.chain_update(json.canonical()).finalize().into())
     }
 
     pub(super) fn known_fingerprints(&self) -> impl std::ops::DerefMut<Target = Fingerprints> {
@@ -177,5 +212,6 @@ impl Document {
 }
 
 pub fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
+    digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
 }

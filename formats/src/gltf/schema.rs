@@ -2,16 +2,17 @@
 //!
 //! Numbers and names of the wrong type are let through, and are errors only where they are used.
 
-use std::{borrow::Cow, fmt::Display};
+use std::{borrow::Cow, collections::HashSet, fmt::Display};
 
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 use super::{
     container::Container,
-    fault::{Fault, Result, malformed},
+    fault::{Fault, Result, malformed, malformed_at},
+    node::{Node, Shape},
 };
-use crate::json::{number, unquote};
+use crate::json::{Cursor, number, unquote};
 
 pub type Raw<'a> = Option<&'a RawValue>;
 pub type OwnedRaw = Option<Box<RawValue>>;
@@ -23,6 +24,16 @@ pub struct Int(pub usize);
 impl Int {
     /// Stands for anything that is no integer. It is too large for every use.
     pub const INVALID: Self = Self(usize::MAX);
+
+    #[inline]
+    pub fn of(text: &str) -> Self {
+        number::whole(text).and_then(|whole| whole.try_into().ok()).map_or(Self::INVALID, Self)
+    }
+
+    pub fn list(cursor: &mut Cursor<'_>) -> Option<Vec<Self>> {
+        let mut all = Vec::new();
+        cursor.array(|cursor| cursor.raw().map(|text| all.push(Self::of(text)))).map(|()| all)
+    }
 
     fn invalid() -> Self {
         Self::INVALID
@@ -42,8 +53,7 @@ impl Int {
 
 impl<'de> Deserialize<'de> for Int {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
-        let whole = number::whole(<&RawValue>::deserialize(deserializer)?.get());
-        Ok(whole.and_then(|whole| whole.try_into().ok()).map_or(Self::INVALID, Self))
+        Ok(Self::of(<&RawValue>::deserialize(deserializer)?.get()))
     }
 }
 
@@ -63,6 +73,10 @@ pub struct Root<'a> {
     pub asset: Raw<'a>,
     pub scene: Option<Int>,
     pub scenes: Vec<Scene<'a>>,
+    /// Only so that an error in one is worded.
+    #[serde(rename = "nodes")]
+    _unplaced: Vec<Shape>,
+    #[serde(skip)]
     pub nodes: Vec<Node<'a>>,
     pub meshes: Vec<Mesh<'a>>,
     pub materials: Vec<Material<'a>>,
@@ -75,20 +89,61 @@ pub struct Root<'a> {
     pub extras: Raw<'a>,
     pub extensions_used: Vec<String>,
     pub extensions_required: Vec<String>,
+    /// The text of each key and value.
+    #[serde(skip)]
+    pub members: Vec<(&'a str, &'a str)>,
 }
 
 impl<'a> Root<'a> {
     pub fn parse(container: &'a Container) -> Result<Self> {
-        let text = container.text()?;
-        serde_json::from_str(text).map_err(|error| {
-            let place = format!("line {} column {}", error.line(), error.column());
-            let message = error.to_string();
-            let problem = message.strip_suffix(&format!(" at {place}")).unwrap_or(&message).into();
-            let lines = text.split_inclusive('\n').take(error.line().saturating_sub(1));
-            let last_read = lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
-            let at = if error.is_eof() { text.len() } else { text.floor_char_boundary(last_read) };
-            Fault::Malformed { place, problem, offset: Some(container.text_start() + at) }
-        })
+        let (text, mut root) = (container.text(), Self::default());
+        let (mut cursor, mut seen) = (Cursor::new(text), HashSet::new());
+        let mut members = Vec::new();
+        let whole = cursor.object(|key, spelling, cursor| {
+            let start = *cursor;
+            match key {
+                "asset" => root.asset = cursor.value()?,
+                "scene" => root.scene = cursor.value()?,
+                "scenes" => root.scenes = cursor.value()?,
+                "nodes" => root.nodes = cursor.elements(|cursor| Node::read(cursor, text))?,
+                "meshes" => root.meshes = cursor.elements(Cursor::value)?,
+                "materials" => root.materials = cursor.value()?,
+                "accessors" => root.accessors = cursor.elements(Cursor::value)?,
+                "bufferViews" => root.buffer_views = cursor.elements(Cursor::value)?,
+                "buffers" => root.buffers = cursor.value()?,
+                "animations" => root.animations = cursor.value()?,
+                "skins" => root.skins = cursor.value()?,
+                "extensions" => root.extensions = cursor.value()?,
+                "extras" => root.extras = cursor.value()?,
+                "extensionsUsed" => root.extensions_used = cursor.value()?,
+                "extensionsRequired" => root.extensions_required = cursor.value()?,
+                _ => {
+                    seen.remove(key);
+                    cursor.raw()?;
+                }
+            }
+            members.push((spelling, cursor.since(start)));
+            seen.insert(key.to_owned()).then_some(())
+        });
+        match whole.filter(|_| cursor.is_at_end()) {
+            Some(_) => Ok(Self { members, ..root }),
+            None => Err(Self::first_error(container)),
+        }
+    }
+
+    /// One pass from the start has the line and the words for it.
+    fn first_error(container: &'a Container) -> Fault {
+        let text = container.text();
+        let Err(error) = serde_json::from_str::<Self>(text) else {
+            return malformed_at(container.text_start(), "expected a glTF document");
+        };
+        let place = format!("line {} column {}", error.line(), error.column());
+        let message = error.to_string();
+        let problem = message.strip_suffix(&format!(" at {place}")).unwrap_or(&message).into();
+        let lines = text.split_inclusive('\n').take(error.line().saturating_sub(1));
+        let last_read = lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
+        let at = if error.is_eof() { text.len() } else { text.floor_char_boundary(last_read) };
+        Fault::Malformed { place, problem, offset: Some(container.text_start() + at) }
     }
 }
 
@@ -99,24 +154,6 @@ pub struct Scene<'a> {
     pub name: Raw<'a>,
     pub nodes: Vec<Int>,
     pub extensions: Raw<'a>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, expecting = "a node")]
-pub struct Node<'a> {
-    #[serde(borrow)]
-    pub name: Raw<'a>,
-    pub children: Box<[Int]>,
-    pub mesh: Option<Int>,
-    pub skin: Raw<'a>,
-    pub camera: Raw<'a>,
-    pub weights: Option<Box<[f32]>>,
-    pub translation: Option<[f64; 3]>,
-    pub rotation: Option<[f64; 4]>,
-    pub scale: Option<[f64; 3]>,
-    pub matrix: Option<Box<[f64; 16]>>,
-    pub extensions: Raw<'a>,
-    pub extras: Raw<'a>,
 }
 
 #[derive(Default, Deserialize)]

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{Document, container::Container};
 use crate::{
     NodeSpan,
-    json::{Json, span_in, splice::Splice},
+    json::{Json, Span, span_in, splice::Splice},
 };
 
 impl Document {
@@ -16,24 +16,25 @@ impl Document {
     }
 
     pub fn spans(&self) -> Vec<NodeSpan> {
-        let Some(text) = self.text() else { return Vec::new() };
-        let span = |json: &Json<'_>| span_in(text.as_bytes(), json.text());
-        let mut root = self.json();
-        let spans = root.each("nodes").map(Json::take).map(|mut node| NodeSpan {
-            whole: span(&node).unwrap_or_default(),
-            name: node
-                .get("name")
-                .filter(|name| name.as_str().is_some())
-                .and_then(|name| span(name)),
+        let start = self.container.text_start();
+        let in_file = |span: Span| start + span.range().start..start + span.range().end;
+        let is_string = |span: &Span| span.within(self.container.text()).starts_with('"');
+        let spans = self.nodes.iter().map(|node| NodeSpan {
+            whole: in_file(node.whole),
+            name: Some(node.name).filter(is_string).map(in_file),
         });
-        spans.collect()
+        self.text().map_or_else(Vec::new, |_| spans.collect())
     }
 
     /// Splices of the JSON as the smallest replacements in the whole file.
     pub fn text_edits(&self, splices: &[Splice]) -> Vec<(Range<usize>, String)> {
-        let (json, start) =
-            (self.container.text().unwrap_or_default(), self.container.text_start());
-        let narrow = splices.iter().flat_map(|splice| splice.narrowed(json));
+        let (json, start) = (self.container.text(), self.container.text_start());
+        let adjoining = splices.chunk_by(|a, b| a.range.end == b.range.start);
+        let narrow = adjoining.flat_map(|run| {
+            let range = run[0].range.start..run[run.len() - 1].range.end;
+            Splice { range, text: run.iter().map(|splice| splice.text.as_str()).collect() }
+                .narrowed(json)
+        });
         narrow
             .map(|Splice { range, text }| (start + range.start..start + range.end, text))
             .collect()
@@ -43,7 +44,7 @@ impl Document {
 impl Container {
     /// Where in the file the value at a JSON pointer starts, or else the nearest one round it.
     pub fn offset_of(&self, pointer: &str) -> Option<usize> {
-        let mut json = Json::parsed(self.text().ok()?.trim_start());
+        let mut json = Json::parsed(self.text().trim_start());
         let mut text = span_in(&self.bytes, json.text())?;
         for part in pointer.strip_prefix('/')?.split('/') {
             let inner = match part.parse() {

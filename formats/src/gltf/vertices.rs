@@ -13,18 +13,22 @@ pub const NORMAL: &str = "NORMAL";
 pub const TANGENT: &str = "TANGENT";
 
 /// What a mesh of the world was read from.
+#[derive(Clone)]
 pub struct MeshSource {
     pub index: u32,
     /// The morph weights, if they are a node's own.
     pub weights: Option<Box<[f32]>>,
     /// Whether a node draws it, which shows that it is not malformed.
     pub is_placed: bool,
+    /// Whether it is that mesh under other names, as the record of a batch gives them.
+    pub is_copy: bool,
     pub parts: Vec<Part>,
     /// Found on first use.
     pub sculptable: OnceLock<Result<(), Refusal>>,
 }
 
 /// One primitive's share of a mesh's geometry. Primitives with the same positions share vertices.
+#[derive(Clone)]
 pub struct Part {
     pub primitive: usize,
     pub vertices: Range<usize>,

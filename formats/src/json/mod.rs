@@ -1,5 +1,6 @@
 //! JSON that is parsed only where it is looked at, and keeps its bytes wherever it is not changed.
 
+mod cursor;
 mod edit;
 mod narrow;
 pub mod number;
@@ -10,13 +11,15 @@ use std::{borrow::Cow, ops::Range};
 
 use serde_json::{Value, value::RawValue};
 
+pub use self::cursor::Cursor;
+
 /// Whole-tree operations treat anything deeper as opaque text, which bounds their stack and time.
 const DEEPEST: usize = 48;
 
 /// A JSON value. Looking inside takes `&mut self`, because it parses one more level.
 #[derive(Clone, Debug)]
 pub enum Json<'a> {
-    /// Valid JSON that has not been looked into. Owned text is never an array or an object.
+    /// Valid JSON that has not been looked into. Owned text cannot be.
     Text(Cow<'a, str>),
     Open(Box<Container<'a>>),
 }
@@ -65,9 +68,11 @@ impl<'a> Entry<'a> {
 }
 
 /// The content of a JSON string. One that is not Unicode keeps its escapes.
+#[inline]
 pub fn unquote(text: &str) -> Option<Cow<'_, str>> {
     let inner = text.strip_prefix('"')?.strip_suffix('"')?;
-    let unescaped = inner.contains('\\').then(|| serde_json::from_str(text).ok()).flatten();
+    let unescaped =
+        inner.bytes().any(|byte| byte == b'\\').then(|| serde_json::from_str(text).ok()).flatten();
     Some(unescaped.map_or(inner.into(), Cow::Owned))
 }
 
@@ -84,6 +89,28 @@ pub fn offset_in(whole: &[u8], part: &str) -> Option<usize> {
 /// Where `part`, a slice of `whole`, lies.
 pub fn span_in(whole: &[u8], part: &str) -> Option<Range<usize>> {
     offset_in(whole, part).map(|start| start..start + part.len())
+}
+
+/// A part of a document's text, in half the room of a range.
+#[derive(Clone, Copy, Default)]
+pub struct Span(u32, u32);
+
+impl Span {
+    /// Empty unless `part` is a slice of `whole`, which must be under 4 GiB.
+    #[inline]
+    pub fn of(part: &str, whole: &str) -> Self {
+        span_in(whole.as_bytes(), part)
+            .map_or_else(Self::default, |at| Self(at.start as u32, at.end as u32))
+    }
+
+    pub fn range(self) -> Range<usize> {
+        self.0 as usize..self.1 as usize
+    }
+
+    #[inline]
+    pub fn within(self, whole: &str) -> &str {
+        &whole[self.range()]
+    }
 }
 
 impl From<&Value> for Json<'_> {
@@ -142,6 +169,14 @@ impl<'a> Json<'a> {
         match self {
             Self::Text(text) => text,
             Self::Open(_) => "",
+        }
+    }
+
+    /// [`Json::text`] for as long as the source lives; empty if the value is new.
+    pub fn source(&self) -> &'a str {
+        match self {
+            Self::Text(Cow::Borrowed(text)) => text,
+            _ => "",
         }
     }
 

@@ -1,19 +1,50 @@
 //! Splits one container into its entries and the text between them.
 
-use std::fmt;
+use std::{fmt, ops::Range};
 
 use serde::{Deserializer, de};
 use serde_json::value::RawValue;
 
-use super::{Container, Entry, Json, Layout, offset_in};
+use super::{Container, Entry, Json, Layout, offset_in, span_in};
 
 /// `None` if `text` is neither an array nor an object.
 pub fn container(text: &str) -> Option<Container<'_>> {
-    let is_object = text.starts_with('{');
-    if !is_object && !text.starts_with('[') {
+    if !text.starts_with(['{', '[']) {
         return None;
     }
-    let pairs = serde_json::Deserializer::from_str(text).deserialize_any(Pairs).ok()?;
+    assemble(text, serde_json::Deserializer::from_str(text).deserialize_any(Pairs).ok()?)
+}
+
+impl<'a> Json<'a> {
+    /// The object `text`, whose keys and values are known to be these slices of it.
+    pub fn with_members(text: &'a str, members: Vec<(&'a str, &'a str)>) -> Self {
+        assemble(text, members).map_or(Self::parsed(text), |object| Self::Open(Box::new(object)))
+    }
+
+    /// The array `text`, whose `count` elements lie at `span` of `whole`, with other elements. One
+    /// that comes with the index that it had keeps the space before it.
+    pub fn rearranged(
+        (text, whole): (&'a str, &'a str),
+        count: usize,
+        span: impl Fn(usize) -> Range<usize>,
+        elements: impl Iterator<Item = (Option<usize>, Self)>,
+    ) -> Self {
+        let entries = elements.map(|(old, value)| {
+            let gap = old.filter(|&old| old > 0).map(|old| span(old - 1).end..span(old).start);
+            Entry { separator: gap.map_or("", |gap| &whole[gap]), ..Entry::new("".into(), value) }
+        });
+        let layout =
+            span_in(whole.as_bytes(), text).zip(count.checked_sub(1)).map(|(all, last)| Layout {
+                opening: &whole[all.start..span(0).start],
+                closing: &whole[span(last).end..all.end],
+                was_empty: false,
+            });
+        Self::Open(Box::new(Container { is_object: false, entries: entries.collect(), layout }))
+    }
+}
+
+fn assemble<'a>(text: &'a str, pairs: Vec<(&'a str, &'a str)>) -> Option<Container<'a>> {
+    let is_object = text.starts_with('{');
     let mut end = 0;
     let mut text_before = |part: &str| {
         let start = offset_in(text.as_bytes(), part)?;

@@ -1,8 +1,11 @@
 //! Turns an edited value into changes to the text that it was parsed from.
 
-use std::ops::Range;
+use std::{borrow::Cow, ops::Range};
 
 use super::{Container, Json, offset_in};
+
+/// A new array of this length is moved into a splice of its own, not copied.
+const LONG: usize = 512;
 
 /// Replaces a range of bytes.
 #[derive(Debug, PartialEq)]
@@ -11,23 +14,20 @@ pub struct Splice {
     pub text: String,
 }
 
-/// `source` after ascending `splices`.
-pub fn apply(source: &[u8], splices: &[Splice]) -> Vec<u8> {
-    let added: usize = splices.iter().map(|splice| splice.text.len()).sum();
-    let mut text = Vec::with_capacity(source.len() + added);
-    let mut end = 0;
+/// The parts, in order, of `source` after ascending `splices`.
+pub fn apply<'a>(source: &'a [u8], splices: &'a [Splice]) -> Vec<&'a [u8]> {
+    let (mut parts, mut end) = (Vec::with_capacity(2 * splices.len() + 1), 0);
     for splice in splices {
-        text.extend_from_slice(&source[end..splice.range.start]);
-        text.extend_from_slice(splice.text.as_bytes());
+        parts.extend([&source[end..splice.range.start], splice.text.as_bytes()]);
         end = splice.range.end;
     }
-    text.extend_from_slice(&source[end..]);
-    text
+    parts.push(&source[end..]);
+    parts
 }
 
 impl Json<'_> {
     /// The ascending changes that turn `source`, from which this value was parsed, into this value.
-    pub fn splices(&self, source: &[u8]) -> Vec<Splice> {
+    pub fn splices(self, source: &[u8]) -> Vec<Splice> {
         let Self::Open(root) = self else { return Vec::new() };
         let first_line = root.layout.and_then(|layout| last_line(layout.opening));
         let colon = root.entries.iter().map(|entry| entry.colon).find(|colon| !colon.is_empty());
@@ -41,9 +41,19 @@ impl Json<'_> {
             colon,
             comma: if colon.ends_with(' ') { ", " } else { "," },
         };
-        writer.container(root, first_line.map(|line| line.trim_end_matches([' ', '\t'])));
+        writer.container(*root, first_line.map(|line| line.trim_end_matches([' ', '\t'])));
         writer.keep(source.len()..source.len());
         writer.splices
+    }
+
+    /// The same value as text, which takes far less room. What is new in it has no space.
+    pub fn closed(self) -> Self {
+        let Self::Open(root) = self else { return self };
+        let (pending, splices) = Default::default();
+        let mut writer =
+            Writer { source: &[], end: 0, pending, splices, indent: "", colon: ":", comma: "," };
+        writer.container(*root, None);
+        Self::Text(writer.pending.into())
     }
 }
 
@@ -77,6 +87,11 @@ impl Writer<'_> {
         }
     }
 
+    fn insert(&mut self, text: String) {
+        let texts = [std::mem::take(&mut self.pending), text];
+        self.splices.extend(texts.map(|text| Splice { range: self.end..self.end, text }));
+    }
+
     fn keep(&mut self, range: Range<usize>) {
         if self.source[self.end..range.start] != *self.pending.as_bytes() {
             let text = std::mem::take(&mut self.pending);
@@ -87,9 +102,9 @@ impl Writer<'_> {
     }
 
     /// `line` is the break and indentation before the container's own entry, if it starts a line.
-    fn container(&mut self, container: &Container<'_>, line: Option<&str>) {
+    fn container(&mut self, container: Container<'_>, line: Option<&str>) {
         let Container { is_object, entries, layout } = container;
-        let (open, close) = if *is_object { ("{", "}") } else { ("[", "]") };
+        let (open, close) = if is_object { ("{", "}") } else { ("[", "]") };
         let layout = layout.filter(|layout| layout.was_empty == entries.is_empty());
         let line = line.filter(|_| !entries.is_empty());
         let new_line = line.filter(|_| layout.is_none()).map(|line| [line, self.indent].concat());
@@ -100,7 +115,7 @@ impl Writer<'_> {
         }
         // A new entry imitates the one before it.
         let (mut separator, mut colon) = ("", self.colon);
-        for (index, entry) in entries.iter().enumerate() {
+        for (index, entry) in entries.into_iter().enumerate() {
             if index > 0 && !entry.separator.is_empty() {
                 separator = entry.separator;
                 self.write(separator);
@@ -115,13 +130,18 @@ impl Writer<'_> {
             if !entry.colon.is_empty() {
                 colon = entry.colon;
                 self.write(colon);
-            } else if *is_object {
+            } else if is_object {
                 self.pending.push_str(colon);
             }
-            match &entry.value {
-                Json::Text(text) => self.write(text),
-                Json::Open(inner) if separator.is_empty() => self.container(inner, first_line),
-                Json::Open(inner) => self.container(inner, last_line(separator)),
+            match entry.value {
+                Json::Text(Cow::Owned(text))
+                    if text.len() >= LONG && text.starts_with('[') && !self.source.is_empty() =>
+                {
+                    self.insert(text)
+                }
+                Json::Text(text) => self.write(&text),
+                Json::Open(inner) if separator.is_empty() => self.container(*inner, first_line),
+                Json::Open(inner) => self.container(*inner, last_line(separator)),
             }
         }
         match layout {

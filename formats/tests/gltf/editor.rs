@@ -175,7 +175,9 @@ pub fn summary(world: &World) -> Vec<String> {
     let mut lines = Vec::new();
     for id in world.roots().flat_map(|root| world.subtree(root)) {
         let object = world.object(id).unwrap();
-        if *object == Object::new("", object.place.clone()) && world.subtree(id).count() == 1 {
+        if *object == (Object { rank: object.rank, ..Object::new("", object.place.clone()) })
+            && world.subtree(id).count() == 1
+        {
             continue;
         }
         let record = object.record.as_deref().cloned().unwrap_or_default();

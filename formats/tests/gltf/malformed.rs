@@ -27,7 +27,7 @@ fn errors_name_the_file_and_the_place() {
         ("/nodes/1", "mesh", json!(0.5), "/nodes/1/mesh"),
         ("/nodes/1", "scale", json!([1, 1e300, 1]), "/nodes/1/scale"),
         ("/nodes/1", "translation", json!([0, null, 0]), "line 1 column"),
-        ("/nodes/1", "extras", record(json!({"version": 2})), "needs a newer Levelwright"),
+        ("/nodes/1", "extras", record(json!({"version": 3})), "needs a newer Levelwright"),
         ("/nodes/1", "extras", record(json!({"offset": "1"})), "/extras/levelwright/offset"),
         ("/nodes/1", "extras", record(json!({"instances": {"0": 1}})), "/instances/0"),
         ("/nodes/1", "extras", record(json!(true)), "must be an object"),

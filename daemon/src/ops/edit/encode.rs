@@ -115,6 +115,10 @@ impl NewObject {
             hidden: object.flags.contains(Flags::HIDDEN).then_some(true),
             editor_only: object.flags.contains(Flags::EDITOR_ONLY).then_some(true),
             copy_of: object.copy_of.map(|source| source.0.to_string()),
+            batch_of: object
+                .batch
+                .as_ref()
+                .map(|batch| Data::of(&Vec::from_iter(batch.members.iter().map(|id| id.0)))),
         }
     }
 }

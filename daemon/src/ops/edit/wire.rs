@@ -157,6 +157,10 @@ pub struct NewObject {
     /// In an answer, the object whose instances it took over. Ignored in a request.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub copy_of: Option<String>,
+    /// In an answer, for a batch: the ids of the objects that it draws, one unsigned integer each.
+    /// They stay in the world, and removing the batch unmerges them. Ignored in a request.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub batch_of: Option<Data>,
 }
 
 /// A transform: either a matrix, or any of its three parts.

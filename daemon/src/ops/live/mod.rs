@@ -8,6 +8,7 @@ mod board;
 mod copies;
 mod index;
 mod patch;
+mod repeats;
 mod scene;
 
 use std::{
@@ -90,12 +91,14 @@ pub struct Live {
     /// Empty if the last update was cancelled or failed, until the next one.
     pub stages: Vec<LiveStage>,
     pub board: Board,
+    pub repeats: repeats::Repeats,
 }
 
 impl Live {
     /// Replaces all that is known with a full check.
     pub fn reset(&mut self, world: &World, judged: &[Judged]) {
         self.board.replace_all(judged.iter().flat_map(|judged| findings_of(world, judged)));
+        self.repeats.is_current = false;
         self.stages = judged.iter().map(LiveStage::new).collect();
     }
 

@@ -246,7 +246,7 @@ impl LiveStage {
                     .collect(),
                 None => {
                     old.numbers().for_each(|number| {
-                        board.replace(old.target(number), |rule| rule != Rule::Unread, None)
+                        board.replace(old.target(number), Rule::is_of_plants, None)
                     });
                     if self
                         .unjudged
@@ -277,7 +277,7 @@ impl LiveStage {
             let own;
             (own, faults) =
                 faults.split_at(faults.iter().take_while(|fault| fault.plant == number).count());
-            let is_stale = |rule| !matches!(rule, Rule::Duplicate | Rule::Unread);
+            let is_stale = |rule: Rule| rule.is_of_plants() && rule != Rule::Duplicate;
             board.replace(target, is_stale, own.iter().map(|fault| writer.fault(fault)));
             let is_unjudged = verdicts.unjudged.binary_search(&number).is_ok();
             if is_unjudged != self.unjudged.contains(&target) {

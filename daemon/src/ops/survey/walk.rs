@@ -1,5 +1,7 @@
 //! Flattens scenes into lists of objects, each with what it inherits.
 
+use std::cmp::Reverse;
+
 use glam::DAffine3;
 use levelwright_foliage::names::Hints;
 use levelwright_geom::Bounds;
@@ -36,7 +38,19 @@ pub fn casts(world: &World) -> Vec<Cast> {
         }
     }
     let others = others.into_values().filter(|cast| cast.roots.iter().any(|root| root.3));
-    std::iter::once(main).chain(others).collect()
+    let mut casts = Vec::from_iter(std::iter::once(main).chain(others));
+    for cast in &mut casts {
+        cast.roots.sort_by_cached_key(|&(root, ..)| rank(world, root));
+    }
+    casts
+}
+
+/// Siblings go in the order of their files' lists, which merging keeps and ids do not.
+fn rank(world: &World, id: ObjectId) -> (Option<LevelId>, u32) {
+    world.object(id).map_or((None, Object::LAST), |object| match object.place {
+        Place::Root { level, .. } => (Some(level), object.rank),
+        Place::Child(_) => (None, object.rank),
+    })
 }
 
 /// A pattern's match on an object or on its nearest matching ancestor.
@@ -119,7 +133,10 @@ pub fn visit<'w>(
         sub_levels[level.0 as usize].scene = scene;
         pending.push((root, None));
         while let Some((id, parent)) = pending.pop() {
-            let Some(object) = world.object(id) else { continue };
+            // A batch is only how its members are stored, and they are visited where they belong.
+            let Some(object) = world.object(id).filter(|object| object.batch.is_none()) else {
+                continue;
+            };
             let (index, above) =
                 (visits.len() as u32, parent.map(|parent: u32| &visits[parent as usize]));
             let mesh = object.mesh.and_then(|mesh| world.mesh(mesh));
@@ -156,7 +173,9 @@ pub fn visit<'w>(
                 is_new,
             };
             visits.push(visit);
+            let siblings = pending.len();
             pending.extend(world.children(id).rev().map(|child| (child, Some(index))));
+            pending[siblings..].sort_by_cached_key(|&(child, _)| Reverse(rank(world, child)));
         }
     }
     for index in (0..visits.len()).rev() {

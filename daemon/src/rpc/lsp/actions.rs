@@ -18,7 +18,7 @@ use super::{
     },
 };
 use crate::{
-    ops::{self, FixParams, Rule, Selection, Session, Strategy, identity},
+    ops::{self, Caller, FixParams, MergeParams, Rule, Selection, Session, Strategy, identity},
     rpc::{
         failure::{Code, Failure},
         meter::Meter,
@@ -93,7 +93,7 @@ impl Analysis {
                 actions.extend(self.quick_fixes(index, meter)?);
             }
         }
-        if is_wanted(&FIX_ALL) && !self.problems.is_empty() {
+        if is_wanted(&FIX_ALL) && self.problems.iter().any(|it| it.worst.rule.is_of_plants()) {
             let action = self.action("Fix all foliage".into(), Remedy::default(), meter)?;
             actions.extend(action.map(|action| CodeAction { kind: Some(FIX_ALL), ..action }));
         }
@@ -114,6 +114,12 @@ impl Analysis {
                 ..action
             }))
         };
+        if rule == Rule::RepeatedMesh {
+            return Ok(Vec::from_iter(offer(
+                Manner::Safe,
+                format!("Merge {} with its copies", subject.name),
+            )?));
+        }
         let title = format!("Fix {} on {}", rule.name(), subject.name);
         let repair = match offer(Manner::Safe, title.clone())? {
             Some(action) => Some(action),
@@ -165,6 +171,11 @@ impl Analysis {
     }
 
     fn fixed(&self, remedy: &Remedy, meter: &Meter) -> Result<Session, ops::Error> {
+        let mut trial = self.session.snapshot();
+        if let Some((id, Rule::RepeatedMesh)) = remedy.problem {
+            let params = MergeParams { like: vec![id.to_string()], ..MergeParams::default() };
+            return apart(|| trial.merge(&params, Caller::Saver, meter)).map(|_| trial);
+        }
         let (ids, rules) =
             remedy.problem.map(|(id, rule)| (id.to_string(), rule)).into_iter().unzip();
         let strategy = match remedy.manner {
@@ -178,7 +189,6 @@ impl Analysis {
             selection: Selection { ids, rules, ..Selection::default() },
             ..FixParams::default()
         };
-        let mut trial = self.session.snapshot();
         if let Some((_, Rule::WrongLevel)) = remedy.problem {
             trial.name_all_levels();
         }
@@ -239,7 +249,7 @@ pub fn execute(documents: &mut Documents, params: ExecuteCommandParams, call: Ca
         Ok(Some(edit)) => edit,
         nothing_or_failure => return call.answer(nothing_or_failure),
     };
-    let params = ApplyWorkspaceEditParams { label: Some("Fix foliage".into()), edit };
+    let params = ApplyWorkspaceEditParams { label: Some("Levelwright".into()), edit };
     call.peer.clone().ask("workspace/applyEdit", params, |result| {
         match result.and_then(|result| serde_json::from_str(result.get()).ok()) {
             Some(ApplyWorkspaceEditResponse { applied: true, .. }) => call.answer(Ok(())),

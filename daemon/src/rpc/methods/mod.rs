@@ -1,5 +1,6 @@
 //! How a world method is declared, once, for both dispatch and the OpenRPC document.
 
+mod merge;
 pub mod openrpc;
 pub mod render;
 mod table;

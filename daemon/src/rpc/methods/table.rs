@@ -35,6 +35,7 @@ pub fn methods() -> Vec<Method> {
         changes(),
         reading(),
         foliage(),
+        super::merge::methods(),
         super::terrain::methods(),
         super::render::methods(),
     ]

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::links::{self, Item};
-use crate::json::Json;
+use crate::{
+    gltf::links::{self, Item},
+    json::Json,
+};
 
 /// Also drops the samplers that only those channels used. Returns whether no channel is left.
 pub fn prune(animation: &mut Json<'_>, dead: &BTreeSet<Item>) -> bool {
@@ -27,7 +29,7 @@ pub fn prune(animation: &mut Json<'_>, dead: &BTreeSet<Item>) -> bool {
     channels
         .values()
         .filter_map(|channel| channel.get("sampler"))
-        .for_each(|link| close_up(link, &dropped));
+        .for_each(|link| _ = close_up(link, &dropped));
     let is_emptied = before > 0 && channels.entries().is_empty();
     if let Some(samplers) = animation.get("samplers") {
         remove_elements(samplers, &dropped);
@@ -41,11 +43,13 @@ pub fn remove_elements(array: &mut Json<'_>, indices: &[u32]) {
     array.retain(|_| all.next().is_none_or(|index| indices.binary_search(&index).is_err()));
 }
 
-/// Corrects an index into an array that loses the elements at the ascending `removed`.
-pub fn close_up(link: &mut Json<'_>, removed: &[u32]) {
-    let Some(index) = link.as_index() else { return };
+/// Corrects an index into an array that loses the elements at the ascending `removed`, and returns
+/// whether it changed.
+pub fn close_up(link: &mut Json<'_>, removed: &[u32]) -> bool {
+    let Some(index) = link.as_index() else { return false };
     let before = removed.partition_point(|&other| other < index) as u32;
     if before > 0 {
         *link = (index - before).into();
     }
+    before > 0
 }

@@ -74,6 +74,7 @@ impl Recipe {
                 rebuilt.insert(index, Vec::new());
             }
         }
+        let mut gaps = BTreeMap::new();
         let (live_lanes, dead_lanes) = (self.lanes(false), self.lanes(true));
         for (at, (view, json)) in store.views.iter().zip(root.each("bufferViews")).enumerate() {
             let is_affected = [&view.plain, view.source()]
@@ -84,29 +85,72 @@ impl Recipe {
                 let can_mask = view.compressed.is_none() || dead_lanes.contains_key(&at);
                 let lanes =
                     live_lanes.get(&at).filter(|_| can_mask && !self.whole_views.contains(&at));
-                move_view(&reader, at, json, lanes, &mut rebuilt)
+                let closed = move_view(&reader, at, json, lanes, &mut rebuilt)
                     .map_err(|refusal| Obstacle(("bufferViews", at as u32), refusal))?;
+                gaps.extend(Some((at as u32, closed)).filter(|(_, closed)| !closed.is_empty()));
+            }
+        }
+        for accessor in root.each("accessors").take_while(|_| !gaps.is_empty()) {
+            for path in [&[][..], &["sparse", "indices"], &["sparse", "values"]] {
+                accessor.find(path).into_iter().for_each(|part| close_gaps(part, &gaps));
             }
         }
         Ok(rebuilt)
     }
 }
 
-/// With `lanes`, all bytes outside them become zero.
+/// For each run of a view that was moved up: where it started, and by how much it moved. Ascending.
+type Gaps = Vec<(usize, usize)>;
+
+fn close_gaps(user: &mut Json<'_>, gaps: &BTreeMap<u32, Gaps>) {
+    let Some(gaps) = user.get("bufferView").and_then(|view| gaps.get(&view.as_index()?)) else {
+        return;
+    };
+    let offset = user.get("byteOffset").and_then(|offset| offset.as_index()).unwrap_or(0) as usize;
+    if let Some(&(_, shift)) = gaps[..gaps.partition_point(|&(start, _)| start <= offset)].last() {
+        user.set("byteOffset", offset - shift);
+    }
+}
+
+/// Takes the stretches that no lane crosses out of a view, in whole strides so that all stays aligned.
+fn compact(bytes: &mut Vec<u8>, lanes: &[Lane], stride: usize) -> Gaps {
+    let unit = if stride.is_multiple_of(4) { stride.max(4) } else { stride * 4 };
+    let runs = lanes.iter().map(|lane| {
+        let length = lane.count.saturating_mul(stride.max(lane.size)).min(bytes.len());
+        let start = lane.start.min(bytes.len());
+        (start / unit * unit, (start + length).next_multiple_of(unit).min(bytes.len()))
+    });
+    let (mut runs, mut gaps) = (Vec::from_iter(runs), Gaps::new());
+    runs.sort_unstable();
+    let (mut read, mut written) = (0, 0);
+    for (start, end) in runs {
+        if start > read {
+            gaps.push((start, start - written));
+        }
+        let run = start.max(read)..end.max(read);
+        (read, written) = (run.end, written + run.len());
+        bytes.copy_within(run.clone(), written - run.len());
+    }
+    bytes.truncate(written.max(1));
+    gaps
+}
+
+/// With `lanes`, all bytes outside them become zero, or go.
 fn move_view(
     reader: &Reader<'_>,
     index: usize,
     json: &mut Json<'_>,
     lanes: Option<&Vec<Lane>>,
     rebuilt: &mut Rebuilt,
-) -> Result<(), Refusal> {
+) -> Result<Gaps, Refusal> {
     extension::check_understood(json)?;
     let view = &reader.store.views[index];
     let meshopt = MESHOPT.into_iter().find(|name| json.find(&["extensions", name]).is_some());
     let Some(lanes) = lanes else {
         move_range(reader, &view.plain, json, rebuilt)?;
         let stream = meshopt.and_then(|name| json.find(&["extensions", name]));
-        return stream.map_or(Ok(()), |stream| move_range(reader, view.source(), stream, rebuilt));
+        stream.map_or(Ok(()), |stream| move_range(reader, view.source(), stream, rebuilt))?;
+        return Ok(Gaps::new());
     };
     let (bytes, stride) = reader.view(Int(index), "/bufferViews")?;
     reader.charge(bytes.len(), 1)?;
@@ -122,10 +166,11 @@ fn move_view(
         MESHOPT.iter().for_each(|name| json.member("extensions").remove(name));
         json.prune("extensions");
         json.set("buffer", view.source().buffer.0);
-        json.set("byteLength", masked.len());
     }
+    let gaps = compact(&mut masked, lanes, stride);
+    json.set("byteLength", masked.len());
     append(rebuilt.entry(view.source().buffer.0).or_default(), &masked, json);
-    Ok(())
+    Ok(gaps)
 }
 
 fn move_range(

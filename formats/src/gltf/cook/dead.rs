@@ -2,15 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{
-    animation,
-    links::{self, ARRAYS, Item},
-};
+use rayon::prelude::*;
+
+use super::animation;
 use crate::{
     Refusal,
     gltf::{
         Document,
         extension::{self, LIGHTS, LOD, VARIANTS},
+        links::{self, ARRAYS, Item},
     },
     json::Json,
 };
@@ -38,27 +38,47 @@ pub struct Graph<'a> {
 pub struct Obstacle(pub Item, pub Refusal);
 
 impl<'a> Graph<'a> {
-    pub fn new(document: &'a Document) -> Self {
-        let mut is_understood = document.used.iter().all(|name| extension::is_understood(name));
-        let (mut root, mut all) = (document.json(), BTreeMap::new());
+    /// `knows` tells the extensions that do not stand in the way of renumbering.
+    pub fn new(document: &'a Document, knows: fn(&str) -> bool) -> Self {
+        let has_only_known = |json: &mut Json<'_>| {
+            let mut is_known = true;
+            extension::for_each(json, |name, _| is_known &= knows(name));
+            is_known
+        };
+        let mut is_understood = document.used.iter().all(|name| knows(name));
+        let (mut root, mut all) = (document.json(), Vec::new());
         for array in ARRAYS {
             let elements =
                 links::owner_of(&mut root, array).into_iter().flat_map(|owner| owner.each(array));
-            for (index, mut json) in (0..).zip(elements.map(Json::take)) {
-                is_understood &= extension::check_understood(&mut json).is_ok();
+            let found = Vec::from_iter(elements.map(Json::take)).into_par_iter().map(|mut json| {
+                // Text that cannot spell the key needs no search.
+                let is_extended = json.text().contains("extensions") || json.text().contains("\\u");
                 let (listed, mut needed): (_, Vec<_>) = (links::known(array, &mut json)
                     .into_iter())
                 .partition(|&(target, _)| target == "nodes" && array != "skins");
-                needed.extend(links::guessed(array, &mut json));
+                if is_extended {
+                    needed.extend(links::guessed(array, &mut json));
+                }
+                (!is_extended || has_only_known(&mut json), Links { listed, needed })
+            });
+            for (index, (is_known, links)) in (0..).zip(found.collect::<Vec<_>>()) {
+                is_understood &= is_known;
                 // Animations keep nothing alive until they have been pruned.
                 if !matches!(array, "animations" | "buffers") {
-                    all.insert((array, index), Links { listed, needed });
+                    all.push(((array, index), links));
                 }
             }
         }
-        is_understood &= extension::check_understood(&mut root).is_ok();
-        all.insert(ROOT, Links { needed: links::guessed(ROOT.0, &mut root), ..Links::default() });
-        Self { document, links: all, is_understood }
+        is_understood &= has_only_known(&mut root);
+        all.push((ROOT, Links { needed: links::guessed(ROOT.0, &mut root), ..Links::default() }));
+        Self { document, links: all.into_iter().collect(), is_understood }
+    }
+
+    /// Those of `suspects`, and of what they lead to, that nothing else uses.
+    pub fn orphaned(&self, suspects: &[Item]) -> BTreeSet<Item> {
+        let mut root = self.document.json();
+        let animated = root.each("animations").flat_map(|json| links::known("animations", json));
+        self.unused(suspects, &Vec::from_iter(animated), &BTreeSet::new())
     }
 
     /// The items and all that they lead to, without going into `barred`.
@@ -84,7 +104,12 @@ impl<'a> Graph<'a> {
         let suspects = self.reach(suspects.iter().copied(), &BTreeSet::new());
         let is_shown = |item: &Item| item.0 == "nodes" && !self.document.has_scenes;
         let others = self.links.keys().filter(|item| !suspects.contains(item) || is_shown(item));
-        &suspects - &self.reach(others.chain(kept).copied(), marked)
+        // Only what leads into the suspects is followed, which in a large level is little.
+        let others = others.chain(kept).filter(|item| !marked.contains(item)).flat_map(|item| {
+            let links = self.links.get(item).into_iter();
+            links.flat_map(|links| links.listed.iter().chain(&links.needed)).chain([item])
+        });
+        &suspects - &self.reach(others.filter(|item| suspects.contains(item)).copied(), marked)
     }
 
     /// The `marked` nodes, and those of their data and of `suspects` that nothing else uses.

@@ -4,7 +4,6 @@
 mod animation;
 mod buffers;
 mod dead;
-mod links;
 mod removal;
 
 use std::{collections::BTreeSet, path::PathBuf};
@@ -12,17 +11,16 @@ use std::{collections::BTreeSet, path::PathBuf};
 use bytes::Bytes;
 use levelwright_world::{Flags, LevelId, ObjectId, World};
 
-use self::{
-    dead::{Graph, Obstacle},
-    links::Item,
-};
+use self::dead::{Graph, Obstacle};
 use super::{
-    Changes, Document, Output,
+    Changes, Document, Facts, Output, Set,
     buffer::{Home, Site},
+    extension,
+    links::{self, Item},
     save::{Patch, SideFiles, Storage},
     set::new_world,
 };
-use crate::WriteError;
+use crate::{WriteError, json::Json};
 
 /// A saved level, and what must go from it.
 struct Recipe {
@@ -48,7 +46,38 @@ pub fn cook(
         recipe.touched_buffers().into_iter().filter_map(|at| recipe.file_of(at))
     });
     let tainted = BTreeSet::from_iter(tainted);
-    recipes.iter().zip(outputs).map(|(recipe, output)| recipe.follow(&tainted, output)).collect()
+    recipes
+        .iter()
+        .zip(outputs)
+        .map(|(recipe, output)| {
+            let mut root = recipe.document.json();
+            removal::strip_records(&mut root);
+            recipe.follow(root, &tainted, output)
+        })
+        .collect()
+}
+
+/// The saved level without those of the `orphans`, and of their data, that nothing uses. If they
+/// cannot be taken out, it is given back as it is.
+pub fn sweep(
+    set: &Set,
+    (bytes, files): (Bytes, SideFiles),
+    orphans: Vec<Item>,
+    output: &Output,
+) -> Result<(Bytes, SideFiles), WriteError> {
+    let (mut recipe, _) = Recipe::read(set, (bytes.clone(), files), output)?;
+    let graph = Graph::new(&recipe.document, extension::hides_no_index);
+    recipe.dead = graph.orphaned(&orphans);
+    (recipe.whole_views, recipe.may_renumber) =
+        (graph.whole_views(&recipe.dead), graph.is_understood);
+    let tainted =
+        recipe.touched_buffers().into_iter().filter_map(|at| recipe.file_of(at)).collect();
+    let swept = (recipe.may_renumber && !recipe.dead.is_empty())
+        .then(|| recipe.follow(recipe.document.json(), &tainted, output));
+    match swept {
+        None | Some(Err(WriteError::Uncookable { .. })) => Ok((bytes, recipe.files)),
+        Some(swept) => swept,
+    }
 }
 
 /// Whether the object is editor-only or under one that is, removed or not.
@@ -64,6 +93,15 @@ fn marked(document: &Document, worlds: &[&World]) -> BTreeSet<Item> {
     ids.map(|id| ("nodes", id - document.first)).collect()
 }
 
+/// The originals that a merge kept only for the editor's sake.
+fn kept_originals<'a>(document: &'a Document, world: &'a World) -> impl Iterator<Item = Item> + 'a {
+    let is_spare = |&&node: &&u32| {
+        !document.facts[node as usize].contains(Facts::CARRIES)
+            && world.children(ObjectId(document.first + node)).next().is_none()
+    };
+    document.kept_members.keys().filter(is_spare).map(|&node| ("nodes", node))
+}
+
 fn blame(output: &Output) -> impl Fn(Obstacle) -> WriteError {
     |Obstacle((array, index), refusal)| WriteError::Uncookable {
         path: output.path.clone(),
@@ -73,9 +111,13 @@ fn blame(output: &Output) -> impl Fn(Obstacle) -> WriteError {
 }
 
 impl Recipe {
-    fn new(changes: &Changes<'_>, level: LevelId, output: &Output) -> Result<Self, WriteError> {
-        let (set, mut world) = (changes.set, new_world());
-        let (bytes, files) = changes.render(level, output)?;
+    /// With nothing to take out yet.
+    fn read(
+        set: &Set,
+        (bytes, files): (Bytes, SideFiles),
+        output: &Output,
+    ) -> Result<(Self, World), WriteError> {
+        let mut world = new_world();
         let site =
             Site { folder: output.folder.clone(), confinement: &set.confinement, unsaved: &files };
         let document = Document::read(bytes, String::new(), site, &mut world).map_err(|fault| {
@@ -85,31 +127,30 @@ impl Recipe {
                 refusal: fault.into(),
             }
         })?;
-        let none = BTreeSet::new;
-        let mut recipe = Self {
-            document,
-            files,
-            dead: none(),
-            whole_views: BTreeSet::new(),
-            may_renumber: false,
-        };
-        // Saving keeps every index, and keeps the data of objects that were removed or have left.
-        let source = set.document(level);
-        let (now, before) =
+        let (dead, whole_views) = Default::default();
+        Ok((Self { document, files, dead, whole_views, may_renumber: false }, world))
+    }
+
+    fn new(changes: &Changes<'_>, level: LevelId, output: &Output) -> Result<Self, WriteError> {
+        // A draft keeps the index of all but nodes, and the data of objects that were removed or have left.
+        let (set, source) = (changes.set, changes.set.document(level));
+        let (patch, mut suspects) = changes.draft(level, output)?;
+        let (mut recipe, world) = Self::read(set, source.patched(patch, output)?, output)?;
+        let (mut now, before) =
             (marked(&recipe.document, &[&world]), marked(source, &[set.snapshot(), changes.world]));
-        if now.is_empty() && before.is_empty() {
+        now.extend(kept_originals(&recipe.document, &world));
+        if now.is_empty() && before.is_empty() && suspects.is_empty() {
             return Ok(recipe);
         }
-        let mut suspects = Vec::new();
         if !changes.of(level).is_empty() {
             suspects.extend(
-                Graph::new(source)
-                    .reach(before, &none())
+                Graph::new(source, extension::is_understood)
+                    .reach(before, &BTreeSet::new())
                     .into_iter()
                     .filter(|item| item.0 != "nodes"),
             );
         }
-        let graph = Graph::new(&recipe.document);
+        let graph = Graph::new(&recipe.document, extension::is_understood);
         recipe.dead = graph.dead(&now, suspects).map_err(blame(output))?;
         recipe.whole_views = graph.whole_views(&recipe.dead);
         recipe.may_renumber = graph.is_understood;
@@ -117,14 +158,14 @@ impl Recipe {
     }
 
     /// No output may refer to the `tainted_files`.
-    fn follow(
-        &self,
+    fn follow<'a>(
+        &'a self,
+        mut root: Json<'a>,
         tainted_files: &BTreeSet<&PathBuf>,
         output: &Output,
     ) -> Result<(Bytes, SideFiles), WriteError> {
         let (document, store) = (&self.document, &self.document.store);
-        let (mut root, mut patch) = (document.json(), Patch::default());
-        removal::strip_records(&mut root);
+        let mut patch = Patch::default();
         let mut tainted = self.touched_buffers();
         tainted.extend(
             (0..store.buffers.len())
@@ -173,7 +214,7 @@ impl Recipe {
             .iter()
             .filter(|(name, _)| !tainted_files.contains(&output.folder.join(name)));
         patch.files.extend(clean.cloned());
-        patch.splices = root.splices(document.container.text_bytes());
+        patch.splices = root.splices(document.container.text().as_bytes());
         document.patched(patch, output)
     }
 }

@@ -2,14 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rayon::prelude::*;
 use serde_json::json;
 
-use super::{
-    animation::{self, close_up, remove_elements},
-    links::{self, ARRAYS, Item},
-};
+use super::animation::{self, close_up, remove_elements};
 use crate::{
-    gltf::{RECORD_KEY, store::Store},
+    gltf::{
+        RECORD_KEY,
+        links::{self, ARRAYS, Item},
+        store::Store,
+    },
     json::Json,
 };
 
@@ -38,9 +40,12 @@ pub fn strip_records(root: &mut Json<'_>) {
 
 /// Takes dead nodes off the lists that they hang in, and out of animations.
 pub fn unlink(root: &mut Json<'_>, dead: &BTreeSet<Item>) {
+    let has_nodes = dead.range(("nodes", 0)..=("nodes", u32::MAX)).next().is_some();
     let is_dead =
         |link: &Json<'_>| link.as_index().is_some_and(|node| dead.contains(&("nodes", node)));
-    for (array, key) in [("scenes", "nodes"), ("nodes", "children")] {
+    for (array, key) in
+        [("scenes", "nodes"), ("nodes", "children")].into_iter().filter(|_| has_nodes)
+    {
         for owner in root.each(array) {
             if owner.each(key).any(|link| is_dead(link)) {
                 owner.member(key).retain(|entry| !is_dead(&entry.value));
@@ -63,11 +68,16 @@ pub fn renumber(root: &mut Json<'_>, dead: &BTreeSet<Item>) {
             remove_elements(owner.member(array), indices);
             owner.prune(array);
         }
-        for json in owner.each(array) {
-            links::for_each(array, json, |array, link| {
-                close_up(link, removed.get(array).map_or(&[], Vec::as_slice));
+        owner.get(array).map_or(&mut [][..], Json::entries).par_iter_mut().for_each(|entry| {
+            // One that keeps its links stays as text, so that they are never all parsed together.
+            let (mut json, mut is_changed) = (entry.value.clone(), false);
+            links::for_each(array, &mut json, |array, link| {
+                is_changed |= close_up(link, removed.get(array).map_or(&[], Vec::as_slice));
             });
-        }
+            if is_changed {
+                entry.value = json;
+            }
+        });
     }
 }
 

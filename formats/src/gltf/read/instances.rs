@@ -22,8 +22,9 @@ fn place(node: u32) -> String {
 /// The attributes of every instanced node.
 pub fn find(root: &Root<'_>, reader: &Reader<'_>) -> Result<BTreeMap<u32, Instancing>> {
     let mut found = BTreeMap::new();
-    for (index, node) in (0..).zip(&root.nodes).filter(|(_, node)| node.extensions.is_some()) {
-        let mut extensions = extension::json_of(node.extensions);
+    for (index, node) in (0..).zip(&root.nodes).filter(|(_, node)| node.rare().extensions.is_some())
+    {
+        let mut extensions = extension::json_of(node.rare().extensions);
         let Some(entries) = extensions.find(&[INSTANCING, "attributes"]) else { continue };
         let mut attributes = BTreeMap::new();
         for entry in entries.entries() {

@@ -1,5 +1,6 @@
 //! From a file's bytes to a level of a world.
 
+mod batches;
 mod instances;
 mod lods;
 mod meshes;
@@ -7,27 +8,38 @@ mod nodes;
 pub mod piece;
 pub mod record;
 mod references;
+mod tree;
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::Arc,
+};
 
 use bytes::Bytes;
 use levelwright_world::{
-    EditError, Flags, Level, LevelId, MeshId, Object, ObjectId, Unread, World,
+    EditError, Flags, Level, LevelId, Mesh, MeshId, Object, ObjectId, Unread, World,
 };
 use rayon::prelude::*;
 
-use self::{meshes::Pose, nodes::ListedChild, references::References};
+use self::{
+    batches::Batches,
+    meshes::Pose,
+    references::References,
+    tree::{ListedChild, Tree},
+};
 use super::{
-    Document,
+    Document, Facts, Part,
+    batch::MeshNames,
     buffer::Site,
     class,
     container::Container,
     extension::json_of,
     fault::{Fault, Result, malformed},
-    schema::{Root, text_of},
-    store::Store,
+    schema::{Int, Root, text_of},
+    store::{Reader, Store},
     vertices::MeshSource,
 };
+use crate::{Refusal, json::Span};
 
 impl Document {
     /// Adds the file to `world` as a level.
@@ -38,80 +50,96 @@ impl Document {
         world: &mut World,
     ) -> Result<Self> {
         let container = Container::new(bytes)?;
-        let mut root = Root::parse(&container)?;
+        let (text, mut root) = (container.text(), Root::parse(&container)?);
         check_version(&root)?;
         let store = Store::new(&mut root, &container, &site);
         let reader = store.reader();
         let level = world.add_level(level(&root, name)?);
-        let first = world.next_object_id().0;
-        let (mut objects, listed_children) = nodes::hierarchy(&root, level, first)?;
-        let References { mut facts, pointed_at, lods, collision_meshes } = References::find(&root);
-
-        let first_mesh = world.mesh_count();
-        let poses = assign_meshes(&root, &mut objects, first_mesh)?;
-        let instancing = instances::find(&root, &reader)?;
-        let (meshes, instances) = rayon::join(
-            || meshes::read(&root, &reader, &poses),
-            || instances::read(&instancing, &reader),
-        );
-        let mut sources = Vec::new();
-        for (pose, (mesh, parts)) in poses.iter().zip(meshes?) {
-            world.add_mesh(mesh);
-            let weights = (sources.len() != pose.mesh).then(|| pose.weights.into());
-            let (index, is_placed) = (pose.mesh as u32, pose.is_placed);
-            sources.push(MeshSource {
-                index,
-                weights,
-                is_placed,
-                parts,
-                sculptable: Default::default(),
+        let (first, first_mesh) = (world.next_object_id().0, world.mesh_count());
+        let (tree, references) = rayon::join(|| Tree::new(&root), || References::find(&root));
+        let References { mut facts, pointed_at, lods, collision_meshes, may_hide_indices } =
+            references;
+        let (mut tree, instancing) = (tree?, instances::find(&root, &reader)?);
+        let instances =
+            instancing.keys().copied().zip(instances::read(&instancing, &reader)).collect();
+        let found = batches::Context {
+            text,
+            root: &root,
+            tree: &tree,
+            facts: &facts,
+            instancing: &instancing,
+            instances: &instances,
+            by_name: Default::default(),
+        }
+        .find()?;
+        let batches = Batches::new(found, &mut root.nodes, &mut tree, first);
+        facts.resize(root.nodes.len(), Facts::empty());
+        let texts =
+            (&mut facts, &root.nodes).into_par_iter().with_min_len(4096).map(|(facts, node)| {
+                *facts |= nodes::facts(node);
+                node.text
             });
-        }
-        for (&node, instances) in instancing.keys().zip(instances) {
-            let object = &mut objects[node as usize];
-            match instances {
-                Ok(instances) => object.instances = Some(instances),
-                Err(Fault::Unread(reason)) => object.unread = Some(Arc::new(Unread { reason })),
-                Err(fault) => return Err(fault),
-            }
-        }
-        let nodes = (&mut objects, &mut facts, &root.nodes).into_par_iter().enumerate();
-        let fault = nodes.find_map_first(|(index, (object, facts, node))| {
-            if node.mesh.is_some_and(|mesh| collision_meshes.contains(&(mesh.0 as u32))) {
-                object.flags |= Flags::COLLIDER_ONLY;
-            }
-            nodes::fill(object, facts, node, index).err()
-        });
-        fault.map_or(Ok(()), Err)?;
-        lods::note_limits(&lods, &objects, &mut facts);
+        let (texts, poses) = rayon::join(|| texts.collect(), || Poses::new(&root));
+        let poses = poses?;
+        let sources = add_meshes(&root, &reader, &poses.all, &batches.copies, world)?;
 
-        let classes = class::read(root.extras, world)?;
-        let has_foreign_extras = root.extras.is_some() && !json_of(root.extras).is_object();
-        let has_scenes = !root.scenes.is_empty();
-        let used = root.extensions_used.clone();
-        // The nodes are the bulk of a large level's memory, and the world is about to need as much.
-        drop(poses);
-        drop(root);
-        add_objects(world, objects, level, &listed_children)?;
+        let object = |index: usize| {
+            let (node, at) = (&root.nodes[index], index as u32);
+            let mut object = Object::new(nodes::name(node, text), tree.place(at, level, first));
+            object.rank = tree.ranks[index];
+            if let Some(mesh) = node.mesh.map(|mesh| mesh as usize) {
+                let copy = batches.copy_of.get(&at).map(|&copy| poses.all.len() + copy as usize);
+                let own = copy.or(poses.overrides.get(&index).copied()).unwrap_or(mesh);
+                object.mesh = Some(MeshId((first_mesh + own) as u32));
+                object.flags.set(Flags::MORPHED, poses.morphs[mesh]);
+                object.flags.set(Flags::COLLIDER_ONLY, collision_meshes.contains(&(mesh as u32)));
+            }
+            match (batches.batches.get(&at), instances.get(&at)) {
+                (Some(batch), _) => object.batch = Some(batch.clone()),
+                (_, Some(Ok(instances))) => object.instances = Some(instances.clone()),
+                (_, Some(Err(Fault::Unread(reason)))) => {
+                    object.unread = Some(Arc::new(Unread { reason: reason.clone() }));
+                }
+                (_, Some(Err(fault))) => return Err(fault.clone()),
+                (None, None) => {}
+            }
+            nodes::fill(&mut object, facts[index], node, text, index).map(|()| object)
+        };
+        world.add_many(root.nodes.len(), object).map_err(|error| at_node(error, first))??;
+        check_listed_children(world, level, first, &tree.listed_children)?;
+        lods::note_limits(&lods, |node| world.object(ObjectId(first + node)), &mut facts);
+
+        let outline = root.members.iter().map(|&(key, value)| Part {
+            key: Span::of(key, text),
+            value: Span::of(value, text),
+            elements: Default::default(),
+        });
         Ok(Self {
-            container,
             folder: site.folder,
             is_blank: false,
-            store,
             level,
             first,
             facts,
+            nodes: texts,
+            members: batches.members,
+            batches: batches.batches.into_keys().collect(),
+            kept_members: batches.kept,
+            may_renumber: !may_hide_indices,
+            is_listed_once: tree.is_listed_once(),
             first_mesh: first_mesh as u32,
             meshes: sources,
             instancing,
             pointed_at,
             lods,
-            classes,
-            has_foreign_extras,
-            has_scenes,
-            used,
-            outline: Default::default(),
+            classes: class::read(root.extras, world)?,
+            has_foreign_extras: root.extras.is_some() && !json_of(root.extras).is_object(),
+            has_scenes: !root.scenes.is_empty(),
+            used: root.extensions_used.clone(),
+            outline: outline.collect(),
+            first_equal: Default::default(),
             fingerprints: Default::default(),
+            store,
+            container: container.clone(),
         })
     }
 }
@@ -134,53 +162,95 @@ fn level(root: &Root<'_>, name: String) -> Result<Level> {
     Ok(Level { name, scenes, default_scene })
 }
 
-/// The file's meshes in order, and then one more for each node that overrides its mesh's weights.
-fn assign_meshes<'a>(
-    root: &'a Root<'_>,
-    objects: &mut [Object],
-    first_mesh: usize,
-) -> Result<Vec<Pose<'a>>> {
-    let meshes = root.meshes.iter().enumerate();
-    let mut poses: Vec<_> = meshes
-        .map(|(mesh, source)| Pose { mesh, weights: &source.weights, is_placed: false })
-        .collect();
-    let morphs =
-        root.meshes.iter().map(|mesh| mesh.primitives.iter().any(|p| !p.targets.is_empty()));
-    let morphs: Vec<bool> = morphs.collect();
-    let mut overrides = BTreeMap::new();
-    for (index, (node, object)) in root.nodes.iter().zip(objects).enumerate() {
-        let Some(mesh) = node.mesh else { continue };
-        let mesh = mesh.below(root.meshes.len(), format_args!("/nodes/{index}/mesh"))?;
-        let pose = match node.weights.as_deref() {
-            Some(weights) if morphs[mesh] && weights != poses[mesh].weights => {
-                let bits: &[u32] = bytemuck::cast_slice(weights);
-                *overrides.entry((mesh, bits)).or_insert_with(|| {
-                    poses.push(Pose { mesh, weights, is_placed: true });
-                    poses.len() - 1
-                })
-            }
-            _ => mesh,
-        };
-        poses[pose].is_placed = true;
-        object.mesh = Some(MeshId((first_mesh + pose) as u32));
-        object.flags.set(Flags::MORPHED, morphs[mesh]);
-    }
-    Ok(poses)
+struct Poses<'a> {
+    /// The file's meshes in order, and then one more for each node that overrides its mesh's weights.
+    all: Vec<Pose<'a>>,
+    /// By node, the index of such a one.
+    overrides: HashMap<usize, usize>,
+    /// By mesh, whether it has morph targets.
+    morphs: Vec<bool>,
 }
 
-fn add_objects(
+impl<'a> Poses<'a> {
+    fn new(root: &'a Root<'_>) -> Result<Self> {
+        let meshes = root.meshes.iter().enumerate();
+        let mut all: Vec<_> = meshes
+            .map(|(mesh, source)| Pose { mesh, weights: &source.weights, is_placed: false })
+            .collect();
+        let morphs =
+            root.meshes.iter().map(|mesh| mesh.primitives.iter().any(|p| !p.targets.is_empty()));
+        let morphs: Vec<bool> = morphs.collect();
+        let (mut known, mut overrides) = (BTreeMap::new(), HashMap::new());
+        for (index, node) in root.nodes.iter().enumerate() {
+            let Some(mesh) = node.mesh else { continue };
+            let mesh = if mesh == u32::MAX { Int::INVALID } else { Int(mesh as usize) };
+            let mesh = mesh.below(root.meshes.len(), format_args!("/nodes/{index}/mesh"))?;
+            match node.rare().weights.as_deref() {
+                Some(weights) if morphs[mesh] && weights != all[mesh].weights => {
+                    let bits: &[u32] = bytemuck::cast_slice(weights);
+                    let pose = *known.entry((mesh, bits)).or_insert_with(|| {
+                        all.push(Pose { mesh, weights, is_placed: true });
+                        all.len() - 1
+                    });
+                    overrides.insert(index, pose);
+                }
+                _ => all[mesh].is_placed = true,
+            }
+        }
+        Ok(Self { all, overrides, morphs })
+    }
+}
+
+/// One mesh for each pose, and then one for each of the `copies` that a merge dropped.
+fn add_meshes(
+    root: &Root<'_>,
+    reader: &Reader<'_>,
+    poses: &[Pose<'_>],
+    copies: &[(u32, MeshNames)],
     world: &mut World,
-    objects: Vec<Object>,
-    level: LevelId,
-    listed_children: &[ListedChild],
-) -> Result<()> {
-    let first = world.next_object_id().0;
+) -> Result<Vec<MeshSource>> {
+    let (first, mut sources) = (world.mesh_count() as u32, Vec::<MeshSource>::new());
+    for (pose, (mesh, parts)) in poses.iter().zip(meshes::read(root, reader, poses)?) {
+        world.add_mesh(mesh);
+        sources.push(MeshSource {
+            index: pose.mesh as u32,
+            weights: (sources.len() != pose.mesh).then(|| pose.weights.into()),
+            is_placed: pose.is_placed,
+            is_copy: false,
+            parts,
+            sculptable: Default::default(),
+        });
+    }
+    for (index, names) in copies {
+        let Some(original) = world.mesh(MeshId(first + index)) else { continue };
+        let mut mesh = Mesh { name: names.name.clone(), ..original.clone() };
+        let sections = mesh.geometry.iter_mut().flat_map(|geometry| &mut geometry.sections);
+        sections.zip(&names.materials).for_each(|(section, name)| section.material = name.clone());
+        world.add_mesh(mesh);
+        let original = &mut sources[*index as usize];
+        original.sculptable =
+            Err(Refusal::Unsculptable("it stands for its copies in a batch")).into();
+        let copy = MeshSource { is_copy: true, ..original.clone() };
+        sources.push(copy);
+    }
+    Ok(sources)
+}
+
+fn at_node(error: EditError, first: u32) -> Fault {
     let at = |id: ObjectId, problem| malformed(format_args!("/nodes/{}", id.0 - first), problem);
-    world.add_objects(objects).map_err(|error| match error {
+    match error {
         EditError::Cycle(id) => at(id, "the node is its own ancestor, in a cycle".into()),
         EditError::TooDeep(id) => at(id, format!("it is nested over {} deep", World::MAX_DEPTH)),
         other => malformed("/nodes", other),
-    })?;
+    }
+}
+
+fn check_listed_children(
+    world: &World,
+    level: LevelId,
+    first: u32,
+    listed_children: &[ListedChild],
+) -> Result<()> {
     // Listing a child as well is harmless, unless that is the only way in which the scene shows it.
     for &ListedChild { node, scene } in listed_children {
         let home = world.level_of(ObjectId(first + node as u32));

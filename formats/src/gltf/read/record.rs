@@ -7,22 +7,26 @@ use levelwright_world::{Anchor, Properties, Record, Seat};
 
 use crate::{
     gltf::{
-        EDITOR_ONLY_TAG, RECORD_KEY, RECORD_VERSION,
+        EDITOR_ONLY_TAG, RECORD_KEY,
+        batch::BATCH_VERSION,
         fault::{Result, malformed},
     },
     json::Json,
 };
 
+/// Extras that say anything to us have one of these in their text.
+pub const MARKS: [&str; 3] = [RECORD_KEY, EDITOR_ONLY_TAG, "\\u"];
+
 #[derive(Default)]
 pub struct Extras {
-    pub record: Record,
+    pub record: Option<Record>,
     pub editor_only: bool,
 }
 
 /// Seats of instances from `slots` upward are left out: other tools drop instancing but keep extras.
 pub fn read(mut extras: Json<'_>, node: usize, slots: u32) -> Result<Extras> {
     // Most extras are not for us, and need no parsing.
-    if ![RECORD_KEY, EDITOR_ONLY_TAG, "\\u"].iter().any(|mark| extras.text().contains(mark)) {
+    if !MARKS.iter().any(|mark| extras.text().contains(mark)) {
         return Ok(Extras::default());
     }
     let is_tag = |tag: &mut Json<'_>| tag.as_str().is_some_and(|tag| tag == EDITOR_ONLY_TAG);
@@ -54,12 +58,12 @@ pub fn read(mut extras: Json<'_>, node: usize, slots: u32) -> Result<Extras> {
             record.instances.insert(slot, seat);
         }
     }
-    Ok(Extras { record, editor_only: is_tagged || is_marked == Some(true) })
+    Ok(Extras { record: Some(record), editor_only: is_tagged || is_marked == Some(true) })
 }
 
 pub fn check_version(json: &mut Json<'_>, place: impl Display + Copy) -> Result<()> {
     let version = field(json, place, "version", "a whole number", |json| json.as_index())?;
-    version.filter(|&version| version > RECORD_VERSION).map_or(Ok(()), |version| {
+    version.filter(|&version| version > BATCH_VERSION).map_or(Ok(()), |version| {
         let problem = format!("record version {version} needs a newer Levelwright");
         Err(malformed(format_args!("{place}/version"), problem))
     })

@@ -20,6 +20,8 @@ pub struct References {
     pub lods: BTreeMap<u32, Vec<u32>>,
     /// Meshes that are the collision volumes of others.
     pub collision_meshes: BTreeSet<u32>,
+    /// Whether an extension may hold an index that we do not know of.
+    pub may_hide_indices: bool,
 }
 
 impl References {
@@ -29,6 +31,10 @@ impl References {
             pointed_at: BTreeSet::new(),
             lods: BTreeMap::new(),
             collision_meshes: BTreeSet::new(),
+            may_hide_indices: !root
+                .extensions_used
+                .iter()
+                .all(|name| extension::hides_no_index(name)),
         };
         for animation in json_of(root.animations).values() {
             let targets = animation.each("channels").filter_map(|channel| channel.get("target"));
@@ -40,8 +46,8 @@ impl References {
         }
         found.note_extensions(root.extensions, None);
         root.scenes.iter().for_each(|scene| found.note_extensions(scene.extensions, None));
-        for (index, node) in (0..).zip(&root.nodes) {
-            found.note_extensions(node.extensions, Some(index));
+        for (index, node) in (0..).zip(&root.nodes).filter(|(_, node)| node.has_more()) {
+            found.note_extensions(node.rare().extensions, Some(index));
         }
         let volumes = root.meshes.iter().filter_map(|mesh| {
             json_of(mesh.extensions).find(&["MAXAR_collision_geometry", "mesh"])?.as_index()
@@ -59,6 +65,7 @@ impl References {
     fn note_channel(&mut self, target: &mut Json<'_>) {
         let path = target.get("path").and_then(|path| path.as_str()).unwrap_or_default();
         let facts = driving(&path);
+        self.may_hide_indices |= target.get("extensions").is_some();
         self.mark(target.get("node").and_then(|node| node.as_index()), facts);
         let pointer = target.find(&["extensions", "KHR_animation_pointer", "pointer"]);
         if let Some(pointer) = pointer.and_then(|pointer| pointer.as_str()) {
@@ -83,6 +90,7 @@ impl References {
             if extension::is_understood(&entry.key()) {
                 continue;
             }
+            self.may_hide_indices |= !extension::hides_no_index(&entry.key());
             let is_lod = entry.key() == LOD;
             let is_physics = entry.key() == "KHR_physics_rigid_bodies";
             let extension = &mut entry.value;

@@ -184,7 +184,7 @@ impl<'a> Draft<'a> {
             }
             patch.store(json, storage, bytes, self.output);
         }
-        patch.splices = self.json.splices(self.document.container.text_bytes());
+        patch.splices = self.json.splices(self.document.container.text().as_bytes());
         patch
     }
 }

@@ -1,12 +1,16 @@
 //! How a world differs from what was read, level by level.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::{Arc, OnceLock},
+};
 
-use levelwright_world::{Class, LevelId, MeshId, Object, ObjectId, Place, World};
+use levelwright_world::{Batch, Class, LevelId, MeshId, Object, ObjectId, Place, World};
 
+use super::packing::Packing;
 use crate::{
     gltf::{Set, class, store::Reader},
-    snapshot::{homes, is_same_mesh, is_same_object},
+    snapshot::{is_same_mesh, is_same_object},
 };
 
 /// A world compared with its files.
@@ -16,6 +20,10 @@ pub struct Changes<'a> {
     /// By object, the level that it is in now; none if it has been removed.
     homes: Vec<Option<LevelId>>,
     pub(super) levels: Vec<LevelChanges<'a>>,
+    /// Those that are present, ascending.
+    pub(super) batches: Vec<(ObjectId, &'a Arc<Batch>)>,
+    /// Found on first use.
+    packing: OnceLock<Packing>,
     /// By level. They share out one budget over the whole save.
     pub(super) readers: Vec<Reader<'a>>,
 }
@@ -51,18 +59,36 @@ impl<'a> Changes<'a> {
         let mut changes = Self {
             set,
             world,
-            homes: homes(world),
+            homes: Vec::new(),
+            batches: Vec::new(),
+            packing: OnceLock::new(),
             levels: set.documents.iter().map(|_| LevelChanges::default()).collect(),
             readers: set.documents.iter().map(|document| document.store.reader()).collect(),
         };
-        let mut classes = BTreeSet::new();
-        for (id, object) in (0..).map(ObjectId).map_while(|id| Some((id, world.object(id)?))) {
-            changes.note(id, object);
-            if object.record.is_some() || object.class.is_some() {
-                classes
-                    .extend(changes.home(id).map(|home| (home, world.classes().name_of(object))));
-            }
-        }
+        let object = |id: ObjectId| Some((id, world.object(id)?));
+        let touched = changes.find_homes();
+        touched
+            .iter()
+            .filter_map(|&id| object(id))
+            .for_each(|(id, object)| changes.note(id, object));
+
+        let read = set
+            .documents
+            .iter()
+            .flat_map(|own| own.batches.iter().map(|node| ObjectId(own.first + node)));
+        let added = touched.into_iter().filter(|&id| set.snapshot.object(id).is_none());
+        let batches = read.chain(added).filter(|&id| changes.home(id).is_some()).filter_map(object);
+        changes.batches =
+            batches.filter_map(|(id, object)| Some((id, object.batch.as_ref()?))).collect();
+
+        let ids = (0..)
+            .map(ObjectId)
+            .take_while(|_| class::has_foreign(world.classes()))
+            .map_while(object);
+        let classed = ids.filter(|(_, object)| object.record.is_some() || object.class.is_some());
+        let classes = classed
+            .filter_map(|(id, object)| Some((changes.home(id)?, world.classes().name_of(object))));
+        let classes = BTreeSet::from_iter(classes);
         classes.into_iter().for_each(|(level, name)| changes.note_class(level, name));
         for (document, level) in set.documents.iter().zip(&mut changes.levels) {
             level
@@ -70,6 +96,32 @@ impl<'a> Changes<'a> {
                 .extend(document.mesh_ids().filter(|&id| !is_same_mesh(&set.snapshot, world, id)));
         }
         changes
+    }
+
+    /// Gives the objects, ascending, that may differ from what was read or be in another level.
+    fn find_homes(&mut self) -> Vec<ObjectId> {
+        let (world, snapshot) = (self.world, &self.set.snapshot);
+        for document in &self.set.documents {
+            self.homes.resize(document.objects().end as usize, Some(document.level));
+        }
+        self.homes.resize(world.next_object_id().0 as usize, None);
+        let mut touched = Vec::from_iter(world.unshared(snapshot).0);
+        for at in 0..touched.len() {
+            let id = touched[at];
+            if !world.is_removed(id) && !self.has_moved(id) {
+                continue;
+            }
+            let home = world.level_of(id).filter(|_| world.is_present(id)).map(|(level, _)| level);
+            if self.home(id) != home {
+                for id in world.subtree(id) {
+                    self.homes[id.0 as usize] = home;
+                    touched.push(id);
+                }
+            }
+        }
+        touched.sort_unstable();
+        touched.dedup();
+        touched
     }
 
     fn note_class(&mut self, level: LevelId, name: &str) {
@@ -109,6 +161,14 @@ impl<'a> Changes<'a> {
 
     pub fn of(&self, level: LevelId) -> &LevelChanges<'a> {
         &self.levels[level.0 as usize]
+    }
+
+    pub(super) fn packing(&self) -> &Packing {
+        // Not `get_or_init`: a job stolen while this one waits for its own could ask again.
+        self.packing.get().unwrap_or_else(|| {
+            let packing = Packing::new(self);
+            self.packing.get_or_init(|| packing)
+        })
     }
 
     pub(super) fn home(&self, id: ObjectId) -> Option<LevelId> {

@@ -104,12 +104,16 @@ impl<'a> Draft<'a> {
     /// Lists an extension as used, and as required if `source` requires it.
     pub(super) fn declare(&mut self, name: &str, source: &Document) {
         let is_required = source.store.required.iter().any(|required| required == name);
-        for key in ["extensionsUsed"].into_iter().chain(is_required.then_some("extensionsRequired"))
-        {
-            let list = self.json.member(key);
-            if !list.values().any(|listed| listed.as_str().is_some_and(|listed| listed == name)) {
-                list.push(Json::string(name));
-            }
+        self.list_extension("extensionsUsed", name);
+        if is_required {
+            self.list_extension("extensionsRequired", name);
+        }
+    }
+
+    pub(super) fn list_extension(&mut self, list: &str, name: &str) {
+        let list = self.json.member(list);
+        if !list.values().any(|listed| listed.as_str().is_some_and(|listed| listed == name)) {
+            list.push(Json::string(name));
         }
     }
 

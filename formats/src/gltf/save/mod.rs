@@ -1,13 +1,18 @@
 //! Works out the changes to a file that make it hold a world. Nothing here writes to disk.
 
+mod batches;
 mod binary;
 mod changes;
 mod import;
 mod instances;
+mod lists;
 mod meshes;
 mod nodes;
 pub mod normals;
+mod order;
+mod packing;
 mod record;
+mod roster;
 mod sculpt;
 mod sharing;
 mod transform;
@@ -20,10 +25,14 @@ use std::{
 use bytes::Bytes;
 use levelwright_world::{LevelId, MeshId};
 
-pub use self::{binary::Storage, changes::Changes};
+pub use self::{binary::Storage, changes::Changes, transform::patch as patch_transform};
 use super::{
-    Document, class,
+    Document,
+    batch::MeshNames,
+    class,
     container::Container,
+    cook,
+    links::Item,
     resource::{Fingerprint, Kind},
     store::Reader,
     uri,
@@ -59,11 +68,16 @@ struct Draft<'a> {
     meshes: HashMap<MeshId, u32>,
     /// The resources that no longer hold what was read.
     changed: BTreeSet<(Kind, u32)>,
+    /// What merging or unmerging may have left without a use.
+    orphans: Vec<Item>,
     /// The buffer that takes new data. This and the fields below are found on first use.
     sink: Option<usize>,
     /// The accessors that may be overwritten.
     exclusive: Option<BTreeSet<usize>>,
     resources: Option<HashMap<Fingerprint, u32>>,
+    by_names: Option<HashMap<MeshNames, Vec<u32>>>,
+    /// By canonical text.
+    materials: Option<HashMap<String, u32>>,
 }
 
 /// Why one node could not be written.
@@ -85,6 +99,24 @@ impl Changes<'_> {
     }
 
     pub fn patch(&self, level: LevelId, output: &Output) -> Result<Patch, WriteError> {
+        let (document, (patch, orphans)) = (self.set.document(level), self.draft(level, output)?);
+        if orphans.is_empty() || !document.may_renumber {
+            return Ok(patch);
+        }
+        let (bytes, files) =
+            cook::sweep(self.set, document.patched(patch, output)?, orphans, output)?;
+        let swept = Container::new(bytes).map_err(|_| WriteError::TooLarge(output.path.clone()))?;
+        let whole = Splice { range: 0..document.container.text().len(), text: swept.text().into() };
+        let chunk = swept.is_binary().then(|| swept.binary_chunk().unwrap_or_default().into());
+        Ok(Patch { splices: vec![whole], chunk, files })
+    }
+
+    /// A patch that renumbers nothing but nodes, and what it may leave without a use.
+    pub(super) fn draft(
+        &self,
+        level: LevelId,
+        output: &Output,
+    ) -> Result<(Patch, Vec<Item>), WriteError> {
         let document = self.set.document(level);
         let mut draft = Draft {
             changes: self,
@@ -94,9 +126,12 @@ impl Changes<'_> {
             buffers: BTreeMap::new(),
             meshes: HashMap::new(),
             changed: BTreeSet::new(),
+            orphans: Vec::new(),
             sink: None,
             exclusive: None,
             resources: None,
+            by_names: None,
+            materials: None,
         };
         let mut rebased = Vec::new();
         uri::for_each(&mut draft.json, |uri| {
@@ -118,7 +153,8 @@ impl Changes<'_> {
                 record.member("classes").push(class::to_json(class));
             });
         }
-        Ok(draft.finish())
+        let orphans = std::mem::take(&mut draft.orphans);
+        Ok((draft.finish(), orphans))
     }
 }
 
@@ -153,7 +189,7 @@ impl Document {
         if patch.splices.is_empty() && patch.chunk.is_none() && !self.is_blank {
             return Ok((self.container.bytes.clone(), patch.files));
         }
-        let text = splice::apply(self.container.text_bytes(), &patch.splices);
+        let text = splice::apply(self.container.text().as_bytes(), &patch.splices);
         let bytes = self.container_for(output).with(&text, patch.chunk.as_deref());
         Ok((bytes.ok_or_else(|| WriteError::TooLarge(output.path.clone()))?.into(), patch.files))
     }

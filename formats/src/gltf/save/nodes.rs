@@ -1,63 +1,145 @@
-//! Writes nodes and the lists that they hang in. No node ever changes its index.
+//! Writes nodes.
 
-use std::{borrow::Cow, collections::BTreeSet};
+use std::borrow::Cow;
 
-use levelwright_world::{Flags, Object, ObjectId, Place, Record, Transform};
+use hashbrown::HashMap;
+use levelwright_world::{Flags, Object, ObjectId, Record, Transform};
+use rayon::prelude::*;
 
 use super::{
     Draft, Failure,
+    lists::Lists,
+    order::Order,
+    packing::Fate,
     record::{self, Slots},
     transform,
 };
 use crate::{
     WriteError,
     gltf::{
-        Document, EDITOR_ONLY_TAG,
+        EDITOR_ONLY_TAG,
         extension::VISIBILITY,
+        links,
         refusal::{check_record, check_transform},
     },
     json::Json,
 };
 
+/// The nodes that may differ from what was read, each as if no batch had it.
+pub type Opened<'a> = HashMap<ObjectId, Json<'a>>;
+
 impl<'a> Draft<'a> {
     pub(super) fn patch_nodes(&mut self) -> Result<(), WriteError> {
         let (set, document) = (self.changes.set, self.document);
-        let changes = self.changes.of(document.level);
-        let mut nodes = self.json.member("nodes").take();
+        let (changes, mut opened) = (self.changes.of(document.level), Opened::new());
         for &(id, object) in &changes.edited {
-            let Some(node) = nodes.at((id.0 - document.first) as usize) else { continue };
+            let node = self.open(&mut opened, id);
             self.patch_node(node, id, object)
                 .map_err(|failure| self.blame(&object.name, failure))?;
         }
-        self.patch_lods(&mut nodes);
+        self.patch_lods(&mut opened);
         for &(id, object) in &changes.arrived {
             let node =
                 self.new_node(id, object).map_err(|failure| self.blame(&object.name, failure))?;
-            nodes.push(node);
-        }
-        let left = changes.edited.iter().chain(&changes.gone);
-        let left = left.filter_map(|&(id, _)| set.snapshot.object(id)?.parent());
-        for parent in BTreeSet::from_iter(left.chain(changes.joined.keys().flatten().copied())) {
-            let index = parent.0.wrapping_sub(document.first) as usize;
-            if let Some(node) = nodes.at(index).filter(|_| index < document.facts.len()) {
-                self.patch_children(node, parent, document);
-            }
+            opened.insert(id, node);
         }
         for &(id, object) in &changes.gone {
             let verdict = set.origin(id, object).map_or(Ok(()), |origin| origin.check_removable());
             verdict.map_err(|refusal| self.blame(&object.name, refusal.into()))?;
-            // Emptied as well as unlinked, because some importers load nodes that are in no scene.
-            if let Some(node) = nodes.at((id.0 - document.first) as usize) {
-                *node = Json::object();
+        }
+        let order = Order::new(self.changes, document);
+        let lists = Lists::new(self.changes, document, &order);
+        self.patch_batches(&lists, &mut opened)?;
+        self.note_orphans();
+        self.write_nodes(&lists, opened)?;
+        lists.patch_scenes(&mut self.json);
+        for array in ["skins", "animations"].into_iter().filter(|_| order.is_renumbered) {
+            for json in self.json.each(array) {
+                links::for_each(array, json, |target, link| {
+                    let old = link
+                        .as_index()
+                        .filter(|&old| target == "nodes" && (old as usize) < document.listed());
+                    if let Some(new) =
+                        old.and_then(|old| order.index_of(ObjectId(document.first + old)))
+                    {
+                        *link = new.into();
+                    }
+                });
             }
         }
-        self.json.set("nodes", nodes);
-        self.patch_scenes();
+        Ok(())
+    }
+
+    pub(super) fn open<'o>(&self, opened: &'o mut Opened<'a>, id: ObjectId) -> &'o mut Json<'a> {
+        opened.entry(id).or_insert_with(|| self.as_read(id))
+    }
+
+    fn as_read(&self, id: ObjectId) -> Json<'a> {
+        let origin =
+            self.changes.world.object(id).and_then(|object| self.changes.set.origin(id, object));
+        origin.and_then(|origin| origin.json().ok()).unwrap_or_else(Json::object)
+    }
+
+    fn write_nodes(
+        &mut self,
+        lists: &Lists<'_, 'a>,
+        mut opened: Opened<'a>,
+    ) -> Result<(), WriteError> {
+        let (changes, document) = (self.changes, self.document);
+        let mut nodes = Vec::with_capacity(lists.order.nodes.len());
+        for &id in &lists.order.nodes {
+            let is_released = |&id: &ObjectId| {
+                let member =
+                    changes.set.source_of(id).and_then(|(document, node)| document.member(node));
+                member.is_some() && changes.packing().fate(id) == Fate::Loose
+            };
+            let released = id.filter(is_released).and_then(|id| changes.world.object(id));
+            let mesh = released.and_then(|object| {
+                Some(
+                    self.mesh_index(object.mesh?)
+                        .map_err(|failure| self.blame(&object.name, failure)),
+                )
+            });
+            nodes.push((id, id.and_then(|id| opened.remove(&id)), mesh.transpose()?));
+        }
+        let is_compact = document.is_compact();
+        let nodes = nodes.into_par_iter().with_min_len(256).map(|(id, opened, mesh)| {
+            // Emptied as well as unlinked, because some importers load nodes that are in no scene.
+            let Some(id) = id else { return (None, Json::object()) };
+            let index = Some(id.0.wrapping_sub(document.first) as usize)
+                .filter(|&index| index < document.listed());
+            let mut node = opened.unwrap_or_else(|| self.as_read(id));
+            if let Some(mesh) = mesh {
+                node.set("mesh", mesh);
+            } else if changes.packing().fate(id) == Fate::Kept {
+                node.remove("mesh");
+            }
+            if lists.may_differ(id) {
+                lists.patch_children(&mut node, id);
+            }
+            let is_member = index.is_none() && mesh.is_some();
+            let node = if is_member { node.without_layout() } else { node };
+            (index, if is_member && is_compact { node.closed() } else { node })
+        });
+        let (nodes, text): (Vec<_>, _) = (nodes.collect(), document.container.text());
+        // A slot keeps the space before it, whatever is in it.
+        let slot = |at: usize, old: Option<usize>| {
+            if lists.order.is_renumbered {
+                old
+            } else {
+                Some(at).filter(|&at| at < document.listed())
+            }
+        };
+        let nodes = nodes.into_iter().enumerate().map(|(at, (old, node))| (slot(at, old), node));
+        let array = self.json.member("nodes");
+        let span = |index: usize| document.nodes[index].whole.range();
+        *array = Json::rearranged((array.source(), text), document.listed(), span, nodes);
+        self.json.prune("nodes");
         Ok(())
     }
 
     /// Gives levels of detail the new transform of their node, unless they have a new one themselves.
-    fn patch_lods(&self, nodes: &mut Json<'a>) {
+    fn patch_lods(&self, opened: &mut Opened<'a>) {
         let (snapshot, first) = (&self.changes.set.snapshot, self.document.first);
         let transforms = |node: u32| {
             let [old, new] =
@@ -71,9 +153,8 @@ impl<'a> Draft<'a> {
                 continue;
             };
             for &lod in lods {
-                let unmoved = transforms(lod).filter(|(old, new)| old == new);
-                if let Some(((old, _), node)) = unmoved.zip(nodes.at(lod as usize)) {
-                    transform::patch(node, &old, &moved);
+                if let Some((old, _)) = transforms(lod).filter(|(old, new)| old == new) {
+                    transform::patch(self.open(opened, ObjectId(first + lod)), &old, &moved);
                 }
             }
         }
@@ -106,7 +187,6 @@ impl<'a> Draft<'a> {
         let old_flags = origin.map_or(Flags::empty(), |origin| origin.as_read.flags);
         self.patch_flags(&mut node, old_flags, object.flags);
         let source = origin.map_or(self.document, |origin| origin.document);
-        self.patch_children(&mut node, id, source);
         if source.level != level {
             self.import_for(&mut node, source, object.mesh)?;
         }
@@ -178,83 +258,5 @@ impl<'a> Draft<'a> {
         let slots = Slots { stored: stored.map_or(0, |stored| stored.slots()), present: &present };
         record::patch(node, old_record, &record, slots);
         Ok(())
-    }
-
-    /// The index that an object of this level has in the output.
-    fn index_of(&self, id: ObjectId) -> u32 {
-        let arrived = &self.changes.of(self.document.level).arrived;
-        match arrived.binary_search_by_key(&id, |&(id, _)| id) {
-            Ok(at) => (self.document.facts.len() + at) as u32,
-            Err(_) => id.0 - self.document.first,
-        }
-    }
-
-    /// `node` is the text of `parent`, whose indices are still those of `source`.
-    fn patch_children(&self, node: &mut Json<'a>, parent: ObjectId, source: &Document) {
-        let joined = self.changes.of(self.document.level).joined.get(&Some(parent));
-        let joined = joined.into_iter().flatten().map(|&(id, _)| id);
-        let stays = |id| self.changes.place(id) == Some(&Place::Child(parent));
-        self.patch_list(node, "children", source, stays, joined);
-    }
-
-    fn patch_scenes(&mut self) {
-        let (changes, document) = (self.changes, self.document);
-        let mut scenes = self.json.get("scenes").map(Json::take);
-        for (index, scene) in (0..).zip(scenes.iter_mut().flat_map(Json::values)) {
-            let shows = |place: &Place| {
-                matches!(place, Place::Root { level, scenes }
-                    if *level == document.level && scenes.contains(&index))
-            };
-            let was = |id| changes.set.snapshot.object(id).map(|object| &object.place);
-            let stays = |id| match changes.place(id) {
-                // A child that the scene lists as well.
-                Some(Place::Child(_)) => {
-                    let root = changes.world.lineage(id).last();
-                    changes.place(id) == was(id) && root.is_some_and(|(_, root)| shows(&root.place))
-                }
-                place => place.is_some_and(shows),
-            };
-            let joined = changes.of(document.level).joined.get(&None).into_iter().flatten();
-            let joined = joined.filter(|(_, object)| shows(&object.place)).map(|&(id, _)| id);
-            self.patch_list(scene, "nodes", document, stays, joined);
-        }
-        if let Some(scenes) = scenes {
-            self.json.set("scenes", scenes);
-        }
-    }
-
-    /// Keeps the nodes in a list that stay, in their order, and adds those that joined it.
-    fn patch_list(
-        &self,
-        owner: &mut Json<'a>,
-        key: &str,
-        source: &Document,
-        stays: impl Fn(ObjectId) -> bool,
-        joined: impl Iterator<Item = ObjectId>,
-    ) {
-        let level = self.document.level;
-        let mut joined = BTreeSet::from_iter(joined);
-        let mut is_shorter = false;
-        if let Some(list) = owner.get(key) {
-            list.retain(|entry| {
-                let Some(old) = entry.value.as_index() else { return true };
-                let id = ObjectId(source.first + old);
-                let keep = self.changes.home(id) == Some(level) && stays(id);
-                if keep {
-                    joined.remove(&id);
-                    if self.index_of(id) != old {
-                        entry.value = self.index_of(id).into();
-                    }
-                }
-                is_shorter |= !keep;
-                keep
-            });
-        }
-        for id in joined {
-            owner.member(key).push(self.index_of(id).into());
-        }
-        if is_shorter {
-            owner.prune(key);
-        }
     }
 }

@@ -25,6 +25,7 @@ impl Setting<'_> {
         self.world.object(id).filter(|object| {
             object.instances.is_none()
                 && object.unread.is_none()
+                && object.batch.is_none()
                 && self.world.terrain(id).is_none()
                 && object.record.as_deref().is_none_or(is_plain)
                 && self.world.children(id).next().is_none()

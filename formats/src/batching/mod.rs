@@ -1,10 +1,10 @@
 //! What a format knows about merging that the world does not.
 
-use std::sync::LazyLock;
+mod words;
 
-use aho_corasick::AhoCorasick;
 use levelwright_world::{MeshId, Object, ObjectId, Properties, World};
 
+pub(crate) use self::words::Words;
 use crate::{Files, Refusal};
 
 /// What a file says about one object, beyond the world's [`Flags`](levelwright_world::Flags).
@@ -50,19 +50,15 @@ impl Files {
 /// Whether `text` has a word in it that engines use for how a mesh is drawn or collides. A property
 /// with such a name is a trait, which all in a batch share.
 pub fn speaks_of_traits(text: &str) -> bool {
-    static WORDS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-        let words = ["shadow", "colli", "cull", "visib", "hidden", "lod", "mobility", "physic"];
-        AhoCorasick::builder()
-            .ascii_case_insensitive(true)
-            .prefilter(false)
-            .kind(Some(aho_corasick::AhoCorasickKind::DFA))
-            .build(words)
-            .ok()
-    });
-    WORDS.as_ref().is_none_or(|words| words.is_match(text))
+    static WORDS: Words = Words::new(&[&TRAIT_WORDS]);
+    WORDS.any_in(text)
 }
 
+pub(crate) const TRAIT_WORDS: [&str; 8] =
+    ["shadow", "colli", "cull", "visib", "hidden", "lod", "mobility", "physic"];
+
 /// Whether importers act on the name: Godot on an ending such as `-col`, Unreal on `UCX_`.
+#[inline]
 pub(crate) fn instructs_importers(name: &str) -> bool {
     const ENDINGS: [&str; 11] = [
         "col",
@@ -77,9 +73,13 @@ pub(crate) fn instructs_importers(name: &str) -> bool {
         "vehicle",
         "wheel",
     ];
-    let stem =
-        name.trim_end_matches(|letter: char| letter.is_ascii_digit() || " ._".contains(letter));
-    stem.rsplit_once('-')
-        .is_some_and(|(_, ending)| ENDINGS.iter().any(|known| known.eq_ignore_ascii_case(ending)))
-        || ["UCX_", "UBX_", "UCP_", "USP_"].iter().any(|start| name.starts_with(start))
+    let name = name.as_bytes();
+    let ending = name.iter().rposition(|&byte| byte == b'-').map(|dash| {
+        let number =
+            name.iter().rev().take_while(|byte| byte.is_ascii_digit() || b" ._".contains(byte));
+        &name[dash + 1..name.len() - number.count()]
+    });
+    ending.is_some_and(|ending| {
+        ENDINGS.iter().any(|known| known.as_bytes().eq_ignore_ascii_case(ending))
+    }) || matches!(name.first_chunk(), Some(b"UCX_" | b"UBX_" | b"UCP_" | b"USP_"))
 }

@@ -1,0 +1,310 @@
+//! Reads through a large document once, with its long arrays on every core.
+
+use lexical_parse_float::{FromLexicalWithOptions, Options, format::JSON, options};
+use rayon::prelude::*;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::unquote;
+
+const NUMBERS: Options = options::JSON;
+/// The text that one job reads.
+const CHUNK: usize = 1 << 17;
+/// Where an array ends is not known beforehand, so it is read in waves of at most this many jobs for
+/// each thread.
+const MOST_JOBS: usize = 16;
+
+/// A place in JSON text. Every method gives `None` on an error, and leaves it to the caller to word.
+#[derive(Clone, Copy)]
+pub struct Cursor<'a> {
+    text: &'a str,
+    at: usize,
+}
+
+/// Consecutive elements of an array.
+struct Run<'a, T> {
+    start: usize,
+    elements: Vec<T>,
+    /// At the next element, or past the array.
+    end: Cursor<'a>,
+    is_last: bool,
+}
+
+impl<'a> Cursor<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self { text, at: 0 }
+    }
+
+    #[inline]
+    fn rest(&self) -> &'a [u8] {
+        &self.text.as_bytes()[self.at..]
+    }
+
+    #[inline]
+    fn skip_space(&mut self) {
+        while matches!(self.rest().first(), Some(b' ' | b'\t' | b'\r' | b'\n')) {
+            self.at += 1;
+        }
+    }
+
+    #[inline]
+    fn eat(&mut self, mark: u8) -> bool {
+        if self.rest().first() != Some(&mark) {
+            self.skip_space();
+        }
+        let is_next = self.rest().first() == Some(&mark);
+        self.at += usize::from(is_next);
+        is_next
+    }
+
+    /// The text that has been read since the cursor was at `start`.
+    #[inline]
+    pub fn since(&self, start: Self) -> &'a str {
+        &self.text[start.at..self.at]
+    }
+
+    pub fn is_at_end(&mut self) -> bool {
+        self.skip_space();
+        self.at == self.text.len()
+    }
+
+    pub fn value<T: Deserialize<'a>>(&mut self) -> Option<T> {
+        let mut values = serde_json::Deserializer::from_str(&self.text[self.at..]).into_iter();
+        let value = values.next()?.ok()?;
+        self.at += values.byte_offset();
+        Some(value)
+    }
+
+    /// The text of the next value.
+    #[inline]
+    pub fn raw(&mut self) -> Option<&'a str> {
+        self.skip_space();
+        // Plain strings and indices are most of a level, and are found in half of serde's time.
+        let (start, rest) = (*self, self.rest());
+        let end =
+            |is_end: fn(u8) -> bool| Some(1 + rest[1..].iter().position(|&byte| is_end(byte))?);
+        let length = match rest.first()? {
+            b'"' => end(|byte| matches!(byte, b'"' | b'\\' | ..b' '))
+                .filter(|&end| rest[end] == b'"')
+                .map(|end| end + 1),
+            b'1'..=b'9' => {
+                end(|byte| !byte.is_ascii_digit()).filter(|&end| !b".eE".contains(&rest[end]))
+            }
+            _ => None,
+        };
+        let Some(length) = length else { return self.value().map(RawValue::get) };
+        self.at += length;
+        Some(self.since(start))
+    }
+
+    /// Fills `numbers` from an array of as many. For `null` it gives false.
+    #[inline]
+    pub fn numbers<const N: usize>(&mut self, numbers: &mut [f64; N]) -> Option<bool> {
+        if !self.eat(b'[') {
+            return self.value().map(|()| false);
+        }
+        for (at, number) in numbers.iter_mut().enumerate() {
+            self.skip_space();
+            let (value, length) =
+                f64::from_lexical_partial_with_options::<JSON>(self.rest(), &NUMBERS).ok()?;
+            (*number, self.at) = (value, self.at + length);
+            (length > 0 && value.is_finite() && self.eat(if at + 1 < N { b',' } else { b']' }))
+                .then_some(())?;
+        }
+        Some(true)
+    }
+
+    /// Reads an array, with `read` reading each element.
+    #[inline]
+    pub fn array(&mut self, mut read: impl FnMut(&mut Self) -> Option<()>) -> Option<()> {
+        self.sequence([b'[', b']'], &mut read)
+    }
+
+    /// Reads an object and gives its text. `read` is told each key and its spelling, and reads the value.
+    #[inline]
+    pub fn object(
+        &mut self,
+        mut read: impl FnMut(&str, &'a str, &mut Self) -> Option<()>,
+    ) -> Option<&'a str> {
+        self.skip_space();
+        let start = *self;
+        self.sequence([b'{', b'}'], |cursor| {
+            let spelling = cursor.raw()?;
+            let key = unquote(spelling)?;
+            cursor.eat(b':').then_some(())?;
+            cursor.skip_space();
+            read(&key, spelling, cursor)
+        })?;
+        Some(self.since(start))
+    }
+
+    #[inline]
+    fn sequence(
+        &mut self,
+        [open, close]: [u8; 2],
+        mut read: impl FnMut(&mut Self) -> Option<()>,
+    ) -> Option<()> {
+        self.eat(open).then_some(())?;
+        let mut has_more = !self.eat(close);
+        while has_more {
+            read(self)?;
+            has_more = self.eat(b',');
+            (has_more || self.eat(close)).then_some(())?;
+        }
+        Some(())
+    }
+
+    /// Reads an array of objects, with `read` reading one.
+    ///
+    /// Each job guesses where an element starts. Its work counts only if the job before ended there.
+    pub fn elements<T: Send>(
+        &mut self,
+        read: impl Fn(&mut Self) -> Option<T> + Sync,
+    ) -> Option<Vec<T>> {
+        let mut all = Vec::new();
+        self.eat(b'[').then_some(())?;
+        let (mut is_done, mut jobs) = (self.eat(b']'), 1);
+        while !is_done {
+            let (here, wave) = (*self, self.at);
+            let limit = |job: usize| wave + (job + 1) * CHUNK;
+            let runs = (0..jobs).into_par_iter().with_max_len(1).map(|job| {
+                let start = if job == 0 { here } else { here.guess(limit(job - 1))? };
+                start.run(limit(job), &read)
+            });
+            for (job, guessed) in runs.collect::<Vec<_>>().into_iter().enumerate() {
+                if !is_done && self.at < limit(job) {
+                    let guessed = guessed.filter(|run| run.start == self.at);
+                    let mut run = guessed.or_else(|| self.run(limit(job), &read))?;
+                    all.append(&mut run.elements);
+                    (*self, is_done) = (run.end, run.is_last);
+                }
+            }
+            if jobs == 1 && !is_done {
+                // Growing would copy the elements, and what is reserved but not used is never touched.
+                let rest = self.rest().len();
+                let _ = all.try_reserve(
+                    (all.len() * rest.div_ceil(self.at - wave) * 9 / 8)
+                        .min(2 * rest / size_of::<T>()),
+                );
+            }
+            jobs = (jobs * 2).min(MOST_JOBS * rayon::current_num_threads());
+        }
+        Some(all)
+    }
+
+    /// The first place from `from` on that looks like the start of an element, as this one is. An
+    /// object inside an element seldom begins with the same key.
+    fn guess(self, from: usize) -> Option<Self> {
+        let bytes = self.text.as_bytes();
+        let opening = &bytes[self.at..];
+        let opening =
+            &opening[..opening.iter().take(64).position(|&byte| byte == b':').unwrap_or(1)];
+        let ahead = bytes.get(from..bytes.len().min(from + CHUNK))?;
+        let mut starts = memchr::memchr_iter(b'{', ahead).map(|at| from + at);
+        let at = starts.find(|&at| {
+            bytes[at..].starts_with(opening) && bytes[..at].trim_ascii_end().ends_with(b",")
+        })?;
+        Some(Self { at, ..self })
+    }
+
+    /// The elements from here that start before `limit`; at least one.
+    fn run<T>(mut self, limit: usize, read: impl Fn(&mut Self) -> Option<T>) -> Option<Run<'a, T>> {
+        let (start, mut elements) = (self.at, Vec::new());
+        loop {
+            elements.push(read(&mut self)?);
+            let is_last = self.eat(b']');
+            if !is_last {
+                self.eat(b',').then_some(())?;
+                self.skip_space();
+            }
+            if is_last || self.at >= limit {
+                return Some(Run { start, elements, end: self, is_last });
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    #[test]
+    fn guesses_inside_elements_and_strings_change_nothing() {
+        let element = |at: usize| match at % 3 {
+            0 => json!({"a": at, "inner": [{"a": 1}, {"a": 2}, {"a": 3}]}),
+            1 => json!({"b": "},{\"a\":1},{".repeat(at % 7)}),
+            _ => json!({"a": "x".repeat(if at == 5000 { 3 * CHUNK } else { at % 50 })}),
+        };
+        let array = Vec::from_iter((0..30_000).map(element));
+        let document = json!({"first": array, "second": array});
+        for text in [document.to_string(), format!("{document:#}")] {
+            let members = Cursor::new(&text).object(|_, _, cursor| {
+                (cursor.elements(Cursor::value::<Value>)? == array).then_some(())
+            });
+            assert_eq!(members, Some(text.as_str()));
+        }
+    }
+
+    #[test]
+    fn numbers_and_plain_values_are_taken_exactly_when_serde_takes_them() {
+        let values = [
+            "0",
+            "-0",
+            "12",
+            "-1.5",
+            "1e3",
+            "1.0E-2",
+            "1e+2",
+            "0.30000001192092896",
+            "123456789012345678901234567890",
+            "1e999",
+            "01",
+            "-01",
+            "+1",
+            ".5",
+            "1.",
+            "1.e3",
+            "1e",
+            "-",
+            "NaN",
+            "inf",
+            "-Infinity",
+            "1_0",
+            "0x1",
+            "",
+            "null",
+            "\"a\"",
+            "\"a\\\"\"",
+            "\"\t\"",
+            "\"\\q\"",
+        ];
+        for text in values.map(|value| format!("[ {value} ]")) {
+            let mut number = [0.0];
+            let ours = Cursor::new(&text).numbers(&mut number).map(|_| number);
+            assert_eq!(ours, serde_json::from_str(&text).ok(), "{text}");
+            let mut raws = Vec::new();
+            let ours = Cursor::new(&text)
+                .array(|cursor| cursor.raw().map(|raw| raws.push(raw)))
+                .map(|()| raws);
+            let theirs = serde_json::from_str::<Vec<&RawValue>>(&text).ok();
+            assert_eq!(
+                ours,
+                theirs.map(|all| all.into_iter().map(RawValue::get).collect()),
+                "{text}"
+            );
+        }
+    }
+
+    #[test]
+    fn bad_punctuation_is_refused() {
+        for text in ["[{},]", "[{} {}]", "[,{}]", "[{}", "{}"] {
+            assert!(Cursor::new(text).elements(Cursor::value::<Value>).is_none(), "{text}");
+        }
+        for text in [r#"{"a":1,}"#, r#"{"a" 1}"#, r#"{"a":1 "b":2}"#, r#"{"a":1"#] {
+            let members = Cursor::new(text).object(|_, _, cursor| cursor.raw().map(drop));
+            assert!(members.is_none(), "{text}");
+        }
+    }
+}
