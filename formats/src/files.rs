@@ -33,6 +33,11 @@ impl Files {
         &self.paths[level.0 as usize]
     }
 
+    /// The folders outside which nothing is opened or written for these levels.
+    pub fn confinement(&self) -> &Confinement {
+        &self.confinement
+    }
+
     /// The level that an object was read from, and the index of its node in that file. `None` for
     /// an object that was added.
     pub fn index_in_source(&self, object: ObjectId) -> Option<(LevelId, u32)> {
