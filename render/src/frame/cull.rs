@@ -12,7 +12,7 @@ use crate::{Lod, Object, Pose, View, Width, shape::transformed};
 /// Copies per job.
 const STEP: usize = 2048;
 /// How many widths an outline's sharpest corner sticks out; see the shader.
-const MITRE_LIMIT: f32 = 3.0;
+const MITRE_LIMIT: f32 = 2.5;
 
 /// Copies that differ only in place and pose.
 pub(crate) struct Batch<'a> {
@@ -28,6 +28,7 @@ pub(crate) struct Batch<'a> {
 pub(crate) struct Placed<'a> {
     pub view_from_local: Affine3A,
     pub pose: Option<&'a Pose>,
+    /// Of its middle, and never negative.
     pub depth: f32,
     pub pick: Pick,
     lod: u32,
@@ -80,7 +81,7 @@ pub(crate) fn batches<'a>(objects: &'a [Object], view: &View, max_distance: f32)
     }
     for batch in &mut batches {
         // The bits of positive numbers are in their order.
-        batch.copies.sort_by_cached_key(|copy| copy.depth.max(0.0).to_bits());
+        batch.copies.sort_by_cached_key(|copy| copy.depth.to_bits());
     }
     batches
 }
@@ -128,7 +129,7 @@ impl Culler {
             (!mesh.lods[lod].sections.is_empty()).then(|| Placed {
                 view_from_local,
                 pose,
-                depth: seen.centre().z,
+                depth: seen.centre().z.max(f32::MIN_POSITIVE),
                 pick: Pick { object: index, instance: instance as u32 },
                 lod: lod as u32,
                 is_mirrored: is_inside_out != (placement.matrix3.determinant() < 0.0),

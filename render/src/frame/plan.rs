@@ -56,7 +56,7 @@ pub(crate) fn plan<'a>(
         late.push(own_late);
     }
     solid.sort_by_key(|(order, _)| *order);
-    by_depth.sort_by(|a, b| b.0.max(0.0).total_cmp(&a.0.max(0.0)));
+    by_depth.sort_by(|a, b| b.0.total_cmp(&a.0));
     let late = by_depth.chunk_by(|a, b| a.1 == b.1).flat_map(|run| {
         let (_, batch, first) = run[0];
         let copies = first..first + run.len() as u32;

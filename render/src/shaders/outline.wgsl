@@ -1,7 +1,7 @@
 // Widens a mesh by a line's width. All of it is in view space.
 
 // How many widths a sharp corner may stick out.
-const MITRE_LIMIT = 3.0;
+const MITRE_LIMIT = 2.5;
 
 // The size of a pixel at a point, in units.
 fn pixel_size(position: vec3f) -> f32 {
@@ -43,7 +43,10 @@ fn on_hull(position: vec3f, normal: vec3f, edges: mat4x3f, is_on_rim: bool) -> v
     let rows = transpose(edges);
     var xs = rows[0] - ray.x * rows[2];
     var ys = rows[1] - ray.y * rows[2];
-    let scales = inverseSqrt(max(xs * xs + ys * ys, vec4f(1e-30)));
+    let squares = xs * xs + ys * ys;
+    // An edge that is seen end on has no direction, only the noise of its bytes.
+    let is_end_on = squares < vec4f(2e-4);
+    let scales = select(inverseSqrt(squares), vec4f(0.0), is_end_on);
     xs *= scales;
     ys *= scales;
 
@@ -53,7 +56,7 @@ fn on_hull(position: vec3f, normal: vec3f, edges: mat4x3f, is_on_rim: bool) -> v
     let out = unit(unit(along_normal) + select(vec2f(0.0), away_from_edges, is_on_rim));
 
     // The cosine of each edge's angle from straight in, and the sine, which tells its side.
-    let cosines = max(-(xs * out.x + ys * out.y), vec4f(0.0));
+    let cosines = select(max(-(xs * out.x + ys * out.y), vec4f(0.0)), vec4f(1.0), is_end_on);
     let sines = ys * out.x - xs * out.y;
     let on_left = select(vec4f(1.0), cosines, sines > vec4f(0.0));
     let on_right = select(cosines, vec4f(1.0), sines > vec4f(0.0));

@@ -10,7 +10,7 @@ use super::{Influence, Part, Shape, Shift, SkinVertex, Span, Topology};
 use crate::Error;
 
 /// Joints are numbered below this, so that a stray index cannot ask for a vast table.
-const MOST_JOINTS: u32 = 1 << 24;
+const MOST_JOINTS: u32 = 1 << 20;
 const UNSEEN: u32 = u32::MAX;
 
 impl Shape {

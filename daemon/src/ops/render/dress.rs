@@ -140,7 +140,8 @@ impl Dressed {
 pub fn is_under(world: &World, id: ObjectId, globs: &Globs) -> bool {
     let is_match =
         |id| globs.find(&[&finding::label(world, id)], || finding::path(world, id)).is_some();
-    !globs.is_empty() && world.lineage(id).any(|(id, _)| is_match(id))
+    // All are tried, so that each pattern knows whether it has matched.
+    !globs.is_empty() && world.lineage(id).filter(|&(id, _)| is_match(id)).count() > 0
 }
 
 pub fn require_matches(setting: &'static str, globs: &Globs) -> Result<(), Error> {

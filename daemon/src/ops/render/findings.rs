@@ -61,12 +61,23 @@ pub fn mark(
         let pointers =
             findings.iter().map(|it| Pointer { target: it.position, color: color.linear() });
         dressed.scene.pointers.extend(pointers);
-        add_marks(dressed, world, &findings, color);
+        add_marks(dressed, world, &findings, passes(rule, color));
     }
     legend
 }
 
-fn add_marks(dressed: &mut Dressed, world: &World, findings: &[&Finding], color: Color) {
+/// The ground would hide the outline of a buried plant, so that one is drawn over everything.
+fn passes(rule: Rule, color: Color) -> Vec<Pass> {
+    let over_all = |pass| Pass { depth_test: DepthTest::Always, ..pass };
+    let line = Pass::outline(Outline::hull(Width::Pixels(LINE_PIXELS)), color.linear());
+    let ghost = Pass::with(Material::flat(color.linear().with_w(GHOST_ALPHA)).into());
+    match rule {
+        Rule::Buried => [line, Pass::default(), ghost].map(over_all).into(),
+        _ => vec![line, over_all(Pass { cull: Cull::None, ..ghost })],
+    }
+}
+
+fn add_marks(dressed: &mut Dressed, world: &World, findings: &[&Finding], passes: Vec<Pass>) {
     let (mut whole, mut slots) = (HashSet::new(), HashMap::<ObjectId, Vec<u32>>::new());
     for target in findings.iter().map(|finding| finding.target()) {
         match target.slot {
@@ -74,11 +85,7 @@ fn add_marks(dressed: &mut Dressed, world: &World, findings: &[&Finding], color:
             None => whole.extend(world.subtree(target.object)),
         }
     }
-    let ghost = Pass::with(Material::flat(color.linear().with_w(GHOST_ALPHA)).into());
-    let passes = vec![
-        Pass::outline(Outline::hull(Width::Pixels(LINE_PIXELS)), color.linear()),
-        Pass { depth_test: DepthTest::Always, cull: Cull::None, ..ghost },
-    ];
+
     let (mut meshes, mut marks) = (HashMap::new(), Vec::new());
     for (object, id) in dressed.scene.objects.iter().zip(&dressed.owners) {
         let instances =

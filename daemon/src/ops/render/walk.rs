@@ -12,8 +12,8 @@ use levelwright_world::{Flags, Instances, Mesh, MeshId, Object, ObjectId, World}
 use super::motion::Motion;
 use crate::ops::{Error, finding};
 
-/// The most meshes that one picture places by objects of their own.
-const MOST_SHOWN: usize = 10_000_000;
+/// The most objects and instances in one picture, each of which takes some 300 bytes.
+const MOST_SHOWN: u64 = 20_000_000;
 const LEFT_OUT: Flags = Flags::HIDDEN.union(Flags::EDITOR_ONLY);
 
 /// An object in the picture.
@@ -91,7 +91,7 @@ impl<'a> Walk<'a> {
             let is_shown = !object.flags.intersects(LEFT_OUT) && !stand_ins.contains(&id);
             is_shown.then(|| Shown { id, owner: id, transform: *parent * local, instances, gate })
         };
-        let (mut walk, mut pending) = (Self::default(), Vec::new());
+        let (mut walk, mut pending, mut count) = (Self::default(), Vec::new(), 0);
         for root in world.roots().filter(|&root| is_in_scene(world, root, scene)) {
             pending.extend(under(root, &DAffine3::IDENTITY, None));
             while let Some(mut shown) = pending.pop() {
@@ -121,13 +121,18 @@ impl<'a> Walk<'a> {
                     shown.gate = Some(gate([details.coverages[0], f32::INFINITY]));
                 }
                 let children = world.children(shown.id).rev();
+                let children =
+                    children.filter_map(|child| under(child, &shown.transform, shown.gate));
+                let stands_in = shown.owner != shown.id;
                 pending.extend(
-                    children.filter_map(|child| under(child, &shown.transform, shown.gate)),
+                    children
+                        .map(|it| if stands_in { Shown { owner: shown.owner, ..it } } else { it }),
                 );
                 walk.add(world, shown);
-                if walk.drawn.len() > MOST_SHOWN {
+                count += shown.instances.map_or(1, |all| u64::from(all.count()));
+                if count > MOST_SHOWN {
                     return Err(Error::Invalid(format!(
-                        "a picture can hold {MOST_SHOWN} objects at most"
+                        "a picture can hold {MOST_SHOWN} objects and instances at most"
                     )));
                 }
             }

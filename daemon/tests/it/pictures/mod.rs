@@ -1,0 +1,6 @@
+//! `levelwright render`. The tests assert where things are in a picture, not golden images.
+
+mod command;
+mod fox;
+mod looks;
+mod shot;
