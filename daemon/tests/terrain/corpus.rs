@@ -15,11 +15,11 @@ use serde_json::{Value, json};
 
 use crate::fixture::{Folder, Run, open, outside};
 
-fn map(name: &str) -> PathBuf {
+pub fn map(name: &str) -> PathBuf {
     outside("LEVELWRIGHT_CORPUS", "../shared/corpus").join("war3").join(name)
 }
 
-fn maps() -> Vec<PathBuf> {
+pub fn maps() -> Vec<PathBuf> {
     let all = fs::read_dir(map("")).unwrap().map(|entry| entry.unwrap().path());
     let all: Vec<_> = all.filter(|path| path.is_dir()).collect();
     assert!(all.len() >= 14);

@@ -9,6 +9,7 @@ mod corpus;
 #[expect(dead_code, reason = "the tests of foliage use the rest")]
 mod fixture;
 mod methods;
+mod pictures;
 mod products;
 
 use fixture::Folder;

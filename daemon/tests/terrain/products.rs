@@ -6,11 +6,11 @@ use serde_json::{Value, json};
 
 use crate::{fixture::Folder, with_map};
 
-fn image(folder: &Folder, name: &str) -> Image {
+pub fn image(folder: &Folder, name: &str) -> Image {
     Picture::read(&folder.path(name), &Confinement::default()).unwrap().to_image()
 }
 
-fn write_plain(folder: &Folder, name: &str, size: [u32; 2], pixel: [u8; 4]) {
+pub fn write_plain(folder: &Folder, name: &str, size: [u32; 2], pixel: [u8; 4]) {
     folder.write(name, Picture::encode(size, &vec![pixel; (size[0] * size[1]) as usize]).unwrap());
 }
 

@@ -3,7 +3,10 @@
 use std::{collections::BTreeMap, f32::consts::TAU, sync::Arc};
 
 use glam::{Quat, Vec3};
-use levelwright_world::{Classes, Instance, Instances, Mesh, Object, ObjectId, Place, World};
+use levelwright_geom::Bounds;
+use levelwright_world::{
+    Classes, Geometry, Instance, Instances, Mesh, Object, ObjectId, Place, Section, World,
+};
 
 use super::Map;
 
@@ -142,6 +145,22 @@ fn stand_in(is_tree: bool, tile: f32) -> Mesh {
         triangles
             .extend((0..SIDES).map(|side| [side, (side + 1) % SIDES, SIDES].map(|at| first + at)));
     }
-    Mesh::new(name, positions.into(), triangles.into(), name, true)
-        .expect("a tile's size is finite")
+    let section = |triangles, material: &str| Section {
+        triangles,
+        material: material.into(),
+        double_sided: true,
+    };
+    let trunk = if is_tree { SIDES } else { 0 };
+    let mut sections =
+        vec![section(0..trunk, "Bark"), section(trunk..triangles.len() as u32, name)];
+    sections.retain(|section| !section.triangles.is_empty());
+    Mesh {
+        name: name.into(),
+        bounds: Bounds::of_points(&positions),
+        geometry: Ok(Geometry {
+            positions: positions.into(),
+            triangles: triangles.into(),
+            sections,
+        }),
+    }
 }

@@ -2,6 +2,7 @@
 
 mod doodad;
 mod export;
+mod look;
 mod mesh;
 mod native;
 mod refusal;
@@ -25,6 +26,7 @@ use crate::{
     ReadError, Refusal, WriteError,
     disk::{self, Confinement, Seen},
     format::{Difference, Format, Kind, Output, Rendered, Source},
+    look::Looks,
     snapshot::is_same_object,
 };
 
@@ -159,6 +161,10 @@ impl Format for Maps {
             Storage::Native(_) => None,
         });
         missing.map(|seen| (seen, None)).collect()
+    }
+
+    fn looks(&self) -> &dyn Looks {
+        self
     }
 
     fn right_extension(&self, level: LevelId, name: &Path) -> Option<&'static str> {

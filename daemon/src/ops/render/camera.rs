@@ -80,7 +80,12 @@ pub fn choose(
     }
     if let Lens::Orthographic { width, far, .. } = &mut view.lens {
         *width = params.ortho_width.unwrap_or(*width);
-        let everything: Bounds = dressed.scene.bounds().into_iter().collect();
+        let everything: Bounds = dressed
+            .scene
+            .bounds()
+            .into_iter()
+            .chain(dressed.chunks.iter().map(|(_, it)| *it))
+            .collect();
         let seen = everything.transformed(&view.view_from_world);
         *far = far.max(seen.max.z * 1.01);
     }
@@ -139,10 +144,13 @@ fn subjects(world: &World, dressed: &Dressed, patterns: &[String]) -> Result<Vec
     let objects = dressed.scene.objects.iter().zip(&dressed.owners);
     let objects = objects.filter(|&(_, &id)| globs.is_empty() || is_under(world, id, &globs));
     let mut subjects = Vec::from_iter(objects.map(|(object, _)| object).flat_map(Object::bounds));
-    require_matches("frame", &globs)?;
     if globs.is_empty() {
         drop_backdrops(&mut subjects);
     }
+    let chunks =
+        dressed.chunks.iter().filter(|(id, _)| globs.is_empty() || is_under(world, *id, &globs));
+    subjects.extend(chunks.map(|(_, bounds)| *bounds));
+    require_matches("frame", &globs)?;
     Ok(subjects)
 }
 

@@ -30,6 +30,8 @@ pub struct Dressed {
     pub scene: Scene,
     /// For each of the first objects of the scene, the world's.
     pub owners: Vec<ObjectId>,
+    /// Round each chunk of tile terrain, with its object.
+    pub chunks: Vec<(ObjectId, Bounds)>,
 }
 
 impl Dressed {
@@ -56,7 +58,9 @@ impl Dressed {
         meshes.extend(walk.drawn.iter().map(|&(mesh, _)| mesh));
         wardrobe.fetch(files, world, &meshes, &mut report.warnings);
         report.warnings.extend(walk.warnings.iter().chain(&wardrobe.warnings).cloned());
-        if walk.drawn.is_empty() {
+        wardrobe.terrain.update(world, files, &params.art)?;
+        let chunks = wardrobe.terrain.bounds();
+        if walk.drawn.is_empty() && chunks.is_empty() {
             report.warnings.insert("the scene has no mesh to draw".into());
         }
         let placements = Vec::from_iter(
@@ -82,7 +86,7 @@ impl Dressed {
             .flat_map(|level| level.skinned.iter().map(|(&id, &skin)| (id, &level.skins[skin])))
             .collect();
         let (mut dressed, mut variants) =
-            (Self { scene: Scene::default(), owners: Vec::new() }, HashMap::new());
+            (Self { scene: Scene::default(), owners: Vec::new(), chunks }, HashMap::new());
         for ((mesh, shown), instances) in walk.drawn.iter().zip(placements) {
             let Some(outfit) = wardrobe.outfit(*mesh) else { continue };
             let set =

@@ -116,7 +116,7 @@ impl Session {
         self.draw(params, progress).inspect_err(|error| {
             // A device that was lost stays so, and the next picture needs another.
             if let Error::Render(levelwright_render::Error::Device(_)) = error {
-                STUDIO.lock().renderer = None;
+                *STUDIO.lock() = Studio { renderer: None, wardrobes: Vec::new() };
             }
         })
     }
@@ -146,8 +146,9 @@ impl Session {
         let (view, camera) = camera::choose(world, wardrobe, &motion, &dressed, params)?;
         report.legend = findings::mark(&mut dressed, world, &findings, params);
         let (scene, settings) = (&dressed.scene, settings(world, params));
+        let layers = &mut wardrobe.terrain.layers();
         if !params.pick.is_empty() {
-            let ids = renderer.ids(scene, &view, &settings, &mut [])?;
+            let ids = renderer.ids(scene, &view, &settings, layers)?;
             let at = |&Numbers(pixel): &Numbers<2>| {
                 let pick =
                     ids.at(pixel.map(|part| if part < 0.0 { u32::MAX } else { part as u32 }))?;
@@ -157,7 +158,7 @@ impl Session {
         }
         let is_wanted = params.output.is_some() || params.encoding != Encoding::None;
         let picture =
-            is_wanted.then(|| renderer.picture(scene, &view, &settings, &mut [])).transpose()?;
+            is_wanted.then(|| renderer.picture(scene, &view, &settings, layers)).transpose()?;
         report.adapter = renderer.gpu().name();
         drop(studio);
 

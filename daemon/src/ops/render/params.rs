@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Color, Numbers, PassParams, Size};
-use crate::ops::Error;
+use crate::ops::{Error, TilesetParams};
 
 /// What to draw, and how. Each setting that is given wins over `levelwright.toml`.
 #[derive(Clone, Debug, Default, clap::Args, Deserialize, JsonSchema)]
@@ -57,6 +57,10 @@ pub struct RenderParams {
     /// The number of the scene to draw, if not the default one
     #[arg(long, value_name = "NUMBER")]
     pub scene: Option<u32>,
+    /// What tile terrain is drawn with.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub art: TilesetParams,
 
     /// The name or number of the animation to play, or `all`; with only a time, the first
     #[arg(long, value_name = "NAME", help_heading = "Animation")]

@@ -20,10 +20,13 @@ use levelwright_render::{
 use levelwright_world::{Instances, LevelId, MeshId, Shared, World};
 use rayon::prelude::*;
 
+use crate::ops::terrain::TerrainLayers;
+
 pub struct Wardrobe {
     pub levels: Vec<LevelLook>,
     /// Of the levels.
     pub warnings: Warnings,
+    pub terrain: TerrainLayers,
     outfits: HashMap<MeshId, Outfit>,
     fabrics: HashMap<Paint, Fabric>,
     images: HashMap<LookId, Result<Arc<Image>, String>>,
@@ -58,6 +61,7 @@ impl Wardrobe {
         Self {
             levels: levels.map(|level| files.looks().level(level, &mut warnings)).collect(),
             warnings,
+            terrain: TerrainLayers::default(),
             outfits: HashMap::new(),
             fabrics: HashMap::new(),
             images: HashMap::new(),

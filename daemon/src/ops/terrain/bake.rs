@@ -110,8 +110,10 @@ impl Session {
     pub fn bake_terrain(&self, params: &BakeParams, access: &Access) -> Result<Baked, Error> {
         let (_, terrain) = self.map(params.id.as_deref())?;
         access.permit(&params.path)?;
-        let (layout, art) =
-            (terrain.layout(), params.art.load(&terrain.settings().textures, access)?);
+        let (layout, art) = (
+            terrain.layout(),
+            params.art.load(&terrain.settings().textures, self.files.confinement())?,
+        );
         let (colour, (height, heights)) =
             (picture(terrain, &art.colour, params.pixels)?, height_png(terrain));
         let facts = json!({
@@ -152,7 +154,8 @@ impl Session {
         access.permit(path)?;
         let (bytes, generated) = match Export::for_name(path).map_err(unsupported(path))? {
             Export::Mesh => {
-                let art = params.art.load(&terrain.settings().textures, access)?;
+                let art =
+                    params.art.load(&terrain.settings().textures, self.files.confinement())?;
                 let texture =
                     png(&picture(terrain, &art.colour, params.pixels)?).map_err(at(path))?;
                 let metres_per_unit = self.settings.metres_per_unit(self.world.space());

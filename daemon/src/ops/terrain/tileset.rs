@@ -7,7 +7,7 @@ use levelwright_terrain::art::{Atlas, Encoding, Image, Sheet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::ops::{Access, Error};
+use crate::ops::Error;
 
 /// Each kind of image beside the colours, with the value of a texture that has none.
 const MAPS: [(&str, [u8; 4]); 2] = [(".normal", [128, 128, 255, 255]), (".roughness", [255; 4])];
@@ -16,11 +16,11 @@ const MAPS: [(&str, [u8; 4]); 2] = [(".normal", [128, 128, 255, 255]), (".roughn
 #[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct TilesetParams {
-    /// A folder with, for each texture, ID.png in Warcraft's layout or ID.tiling.png, and perhaps
+    /// A folder of art for tile terrain: for each texture, ID.png in Warcraft's layout or ID.tiling.png, and perhaps
     /// ID.normal.png and ID.roughness.png laid out likewise. What it lacks is generated
     #[arg(long, value_name = "FOLDER")]
     pub tileset: Option<PathBuf>,
-    /// The side of a tile in the atlas: a power of two from 8 to 256 [default: the art's own, or 64]
+    /// The side of a tile in terrain's atlas: a power of two from 8 to 256 [default: the art's own, or 64]
     #[arg(long, value_name = "PIXELS")]
     pub cell: Option<u32>,
 }
@@ -57,9 +57,8 @@ impl Source {
 
 impl TilesetParams {
     /// Reads or generates the art for `textures`.
-    pub fn load(&self, textures: &[String], access: &Access) -> Result<Tileset, Error> {
-        let (listed, confinement) =
-            (self.listed(access)?, Confinement::new(access.roots.as_deref()));
+    pub fn load(&self, textures: &[String], confinement: &Confinement) -> Result<Tileset, Error> {
+        let listed = self.listed(confinement)?;
         let read = |id: &str, suffix: &str, is_tiling: bool| -> Result<_, Error> {
             let name = format!("{id}{suffix}.png");
             let found = listed
@@ -68,7 +67,7 @@ impl TilesetParams {
             let Some(path) = found else { return Ok(None) };
             Ok(Some(Source {
                 path: path.clone(),
-                image: Picture::read(path, &confinement)?.to_image(),
+                image: Picture::read(path, confinement)?.to_image(),
                 is_tiling,
             }))
         };
@@ -123,9 +122,9 @@ impl TilesetParams {
     }
 
     /// An id is only ever compared with these, so that it cannot lead out of the folder.
-    fn listed(&self, access: &Access) -> Result<Vec<PathBuf>, Error> {
+    fn listed(&self, confinement: &Confinement) -> Result<Vec<PathBuf>, Error> {
         let Some(folder) = &self.tileset else { return Ok(Vec::new()) };
-        access.permit(folder)?;
+        confinement.admit(folder).ok().flatten().ok_or_else(|| Error::Forbidden(folder.clone()))?;
         let listed =
             folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
         let mut listed: Vec<PathBuf> =

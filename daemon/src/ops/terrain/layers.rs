@@ -1,0 +1,65 @@
+//! A world's terrain in the renderer's terms, kept from picture to picture.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use levelwright_formats::Files;
+use levelwright_geom::Bounds;
+use levelwright_render::{Layer, TerrainArt, TerrainLayer};
+use levelwright_world::{ObjectId, World};
+
+use super::{Tileset, TilesetParams};
+use crate::ops::Error;
+
+/// By the object that has the terrain.
+#[derive(Default)]
+pub struct TerrainLayers(BTreeMap<ObjectId, Kept>);
+
+struct Kept {
+    layer: TerrainLayer,
+    /// The palette and the cell, if all the art is generated. The user's may change on disk.
+    generated: Option<(Vec<String>, Option<u32>)>,
+}
+
+impl TerrainLayers {
+    /// Catches up with `world`, so that the next picture uploads only what strokes have changed.
+    pub fn update(
+        &mut self,
+        world: &World,
+        files: &Files,
+        art: &TilesetParams,
+    ) -> Result<(), Error> {
+        let mut olds = std::mem::take(&mut self.0);
+        for (id, terrain) in world.terrains() {
+            let textures = &terrain.settings().textures;
+            let generated = art.tileset.is_none().then(|| (textures.clone(), art.cell));
+            let mut layer = match olds
+                .remove(&id)
+                .filter(|old| generated.is_some() && old.generated == generated)
+            {
+                Some(old) => old.layer,
+                None => {
+                    let Tileset { colour: color, normal, roughness, .. } =
+                        art.load(textures, files.confinement())?;
+                    TerrainLayer::new(terrain, Arc::new(TerrainArt { color, normal, roughness }))
+                }
+            };
+            layer.update(terrain);
+            layer.placement = world.transform_of(id.into());
+            self.0.insert(id, Kept { layer, generated });
+        }
+        Ok(())
+    }
+
+    /// Round each chunk of each terrain, with its object.
+    pub fn bounds(&self) -> Vec<(ObjectId, Bounds)> {
+        self.0
+            .iter()
+            .flat_map(|(&id, kept)| kept.layer.bounds().map(move |bounds| (id, bounds)))
+            .collect()
+    }
+
+    /// For the renderer.
+    pub fn layers(&mut self) -> Vec<&mut dyn Layer> {
+        self.0.values_mut().map(|kept| &mut kept.layer as &mut dyn Layer).collect()
+    }
+}
