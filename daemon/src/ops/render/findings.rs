@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use hashbrown::{HashMap, HashSet};
-use levelwright_render::{Cull, DepthTest, Material, Mesh, Object, Outline, Pass, Pointer, Width};
+use levelwright_render::{DepthTest, Material, Mesh, Object, Outline, Pass, Pointer, Width};
 use levelwright_world::{ObjectId, World};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -13,7 +13,7 @@ use crate::ops::{Finding, Rule};
 
 const LINE_PIXELS: f32 = 2.5;
 /// Of the tint that shows through whatever hides a plant.
-const GHOST_ALPHA: f32 = 0.3;
+const GHOST_ALPHA: f32 = 0.25;
 
 /// What one colour of the picture means.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
@@ -73,7 +73,7 @@ fn passes(rule: Rule, color: Color) -> Vec<Pass> {
     let ghost = Pass::with(Material::flat(color.linear().with_w(GHOST_ALPHA)).into());
     match rule {
         Rule::Buried => [line, Pass::default(), ghost].map(over_all).into(),
-        _ => vec![line, over_all(Pass { cull: Cull::None, ..ghost })],
+        _ => vec![line, over_all(ghost)],
     }
 }
 

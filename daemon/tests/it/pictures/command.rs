@@ -76,9 +76,8 @@ fn the_outline_of_a_cube_is_a_closed_ring_near_and_far_and_mirrored() {
         level.node(node)["scale"] = json!([scale, 1, 1]);
         let folder = Folder::with(&level);
         for eye in ["0,0,7", "4,3,5", "-12,9,15", "5,0,5"] {
-            let arguments =
-                format!("{CRISP} --size 400x400 --eye {eye} --outline 6 --outline-color ff0000");
-            Shot::of(&folder, Path::new("level.glb"), &arguments).assert_ringed(6, 0.95);
+            let view = format!("--size 400x400 --eye {eye}");
+            Shot::assert_ringed(&folder, Path::new("level.glb"), &view, 6, 0.95);
         }
     }
 }

@@ -173,8 +173,7 @@ fn the_outline_is_a_closed_ring_near_and_far_and_mirrored() {
             let view = format!(
                 "--size 640x480 --eye {eye} --target 0,35,-10 --fov 45 --animation Run --time {seconds}"
             );
-            Shot::of(&folder, level, &format!("{CRISP} {view} --outline 4 --outline-color ff0000"))
-                .assert_ringed(4, 0.85);
+            Shot::assert_ringed(&folder, level, &view, 4, 0.9);
         }
     }
 }

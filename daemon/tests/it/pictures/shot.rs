@@ -61,20 +61,27 @@ impl Shot {
         self.report["warnings"].as_array().unwrap().iter().map(|it| it.as_str().unwrap()).collect()
     }
 
-    /// Requires a red line between the subject and the blue, with no gap, of which `share` is
-    /// within a pixel of `width`.
+    /// Requires that an outline leaves no gap round the level's bare silhouette, and that `share` of
+    /// it is within a pixel of `width`.
     #[track_caller]
-    pub fn assert_ringed(&self, width: i32, share: f32) {
-        let ([columns, rows], reach) = (self.pixels.size.map(|side| side as i32), 3 * width + 2);
+    pub fn assert_ringed(folder: &Folder, level: &Path, view: &str, width: i32, share: f32) {
+        let [bare, ringed] = [0, width].map(|width| {
+            Self::of(
+                folder,
+                level,
+                &format!("{CRISP} {view} --outline {width} --outline-color ff0000"),
+            )
+        });
+        let ([columns, rows], reach) = (ringed.pixels.size.map(|side| side as i32), 3 * width + 2);
         let around = |[x, y]: [i32; 2], reach: i32| {
             let steps = (-reach..=reach)
                 .flat_map(move |dx| (-reach..=reach).map(move |dy| [x + dx, y + dy]));
             steps.filter(move |&[x, y]| (0..columns).contains(&x) && (0..rows).contains(&y))
         };
-        let is_subject = |at: &[i32; 2]| ![RED, BLUE].contains(&self.pixel(*at));
+        let is_subject = |at: &[i32; 2]| bare.pixel(*at) != BLUE;
         let mut widths = Vec::new();
         for at in (0..columns).flat_map(|x| (0..rows).map(move |y| [x, y])) {
-            if self.pixel(at) == BLUE && around(at, 1).any(|near| self.pixel(near) != BLUE) {
+            if ringed.pixel(at) == BLUE && around(at, 1).any(|near| ringed.pixel(near) != BLUE) {
                 assert!(!around(at, 1).any(|near| is_subject(&near)), "a gap at {at:?}");
                 let distance = |[x, y]: [i32; 2]| ((x - at[0]) as f32).hypot((y - at[1]) as f32);
                 // Between the centres of two pixels that are both outside the line.
