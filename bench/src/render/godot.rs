@@ -35,10 +35,11 @@ pub fn fastest(
         "picture": folder.join(format!("{}, Godot.png", case.name)), "warm_up": WARM_UP / 2, "frames": 5,
     });
     let time = |result: &Value| result["milliseconds"].as_f64().unwrap_or(f64::INFINITY);
-    let trials =
-        SETUPS.into_iter().map(|setup| Ok((time(&run(options, folder, &job, setup)?), setup)));
-    let trials = trials.collect::<anyhow::Result<Vec<_>>>()?;
-    let (_, best) = trials.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).context("no setups")?;
+    // Some crash on lavapipe with MSAA. If all do, the last run says why.
+    let trials = SETUPS
+        .into_iter()
+        .filter_map(|setup| Some((time(&run(options, folder, &job, setup).ok()?), setup)));
+    let best = trials.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(SETUPS[0], |(_, setup)| setup);
     (job["warm_up"], job["frames"]) = (WARM_UP.into(), options.frames.into());
     run(options, folder, &job, best)
 }
