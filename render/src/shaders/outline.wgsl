@@ -50,10 +50,10 @@ fn on_hull(position: vec3f, normal: vec3f, edges: mat4x3f, is_on_rim: bool) -> v
     xs *= scales;
     ys *= scales;
 
-    // The edges correct the normal where it misleads: on a rim, and where a joint crumples the skin.
+    // On a rim, the normal lies in the surface, and the edges tell how that curves.
     let along_normal = normal.xy - ray.xy * normal.z;
     let away_from_edges = -vec2f(dot(xs, vec4f(0.25)), dot(ys, vec4f(0.25)));
-    let out = unit(unit(along_normal) + away_from_edges);
+    let out = unit(unit(along_normal) + select(vec2f(0.0), away_from_edges, is_on_rim));
 
     // The cosine of each edge's angle from straight in, and the sine, which tells its side.
     let cosines = select(max(-(xs * out.x + ys * out.y), vec4f(0.0)), vec4f(1.0), is_end_on);
