@@ -1,3 +1,5 @@
+use std::alloc::{GlobalAlloc, Layout, System};
+
 use wgpu::util::DeviceExt;
 
 use crate::Error;
@@ -27,6 +29,9 @@ impl Gpu {
             wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() };
         let (device, queue) =
             pollster::block_on(adapter.request_device(&descriptor)).map_err(failed)?;
+        if adapter.get_info().device_type == wgpu::DeviceType::Cpu {
+            keep_freed_memory();
+        }
         Ok(Self { device, queue })
     }
 
@@ -104,6 +109,21 @@ impl Gpu {
             view_formats: &[],
             texture_binding_view_dimension: None,
         })
+    }
+}
+
+/// Lavapipe frees the bins of each frame's triangles, and glibc hands them back to the kernel, which
+/// cost a crowd 6 ms a frame in page faults. Once it has freed a large block, glibc keeps twice that.
+#[expect(unsafe_code, reason = "the C allocator has no safe interface")]
+fn keep_freed_memory() {
+    // Just under the largest that glibc learns from. It is never touched.
+    const BLOCK: Layout = Layout::new::<[u8; 31 << 20]>();
+    // SAFETY: the layout is not empty, and the block is freed once, by its own allocator.
+    unsafe {
+        let block = std::hint::black_box(System.alloc(BLOCK));
+        if !block.is_null() {
+            System.dealloc(block, BLOCK);
+        }
     }
 }
 
