@@ -5,6 +5,7 @@ mod embree;
 mod merge;
 mod probes;
 mod process;
+mod render;
 mod terrain;
 
 use std::path::PathBuf;
@@ -44,6 +45,8 @@ enum Command {
         #[command(flatten)]
         size: Size,
     },
+    /// Times frames through the socket of `levelwright serve`, beside Godot 4.
+    Render(render::Options),
     /// Times painting terrain beside Godot 4, and through the socket of `levelwright serve`.
     Terrain(terrain::Options),
     /// Times the whole `merge` process beside gltfpack.
@@ -104,6 +107,7 @@ fn main() -> anyhow::Result<()> {
             let small = Size { plants: size.plants / 100, ..size };
             daemon::run([small, size].map(|size| size.workload(Kind::Terrain)), &counts)?
         }
+        Command::Render(options) => render::run(&options)?,
         Command::Terrain(options) => terrain::run(&options)?,
         Command::Merge(options) => merge::run(&options)?,
         Command::Town { output, nodes, meshes, copies } => {

@@ -7,6 +7,7 @@ mod editing;
 mod fixture;
 mod live;
 mod merging;
+mod pictures;
 mod properties;
 mod recognition;
 mod repairs;

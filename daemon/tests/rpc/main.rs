@@ -10,6 +10,7 @@ mod levels;
 mod listening;
 mod merging;
 mod peers;
+mod pictures;
 mod protocol;
 mod published;
 mod worlds;
