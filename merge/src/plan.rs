@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// Components per job.
-const STEP: usize = 4096;
+const STEP: usize = 1024;
 /// Jobs whose results are sorted into kinds together, while they are still in the cache.
 const WAVE: usize = 16;
 
@@ -158,9 +158,23 @@ pub fn plan<S: Scene + ?Sized>(scene: &S, settings: &Settings) -> Result<Plan, S
 
 fn sort_into_piles<S: Scene + ?Sized>(scene: &S, settings: &Settings) -> (Vec<Pile>, Vec<Skipped>) {
     let (mut piles, mut pile_of, mut skipped) = (Vec::new(), HashMap::new(), Vec::new());
-    let count = scene.count() as usize;
-    for start in (0..count).step_by(STEP * WAVE) {
-        let jobs = parallel::map_ranges((count - start).min(STEP * WAVE), STEP, |range| {
+    let (count, mut jobs) = (scene.count() as usize, Vec::<(Vec<_>, Vec<_>)>::new());
+    // One wave is sorted while the next is cut, so there is one more than it takes to cut them all.
+    for start in (0..count + STEP * WAVE).step_by(STEP * WAVE) {
+        let sort = || {
+            for (pieces, left) in jobs {
+                skipped.extend(left);
+                for (kind, piece) in pieces {
+                    let Kind { is_mirrored, volume, .. } = kind;
+                    let at = *pile_of.entry(kind).or_insert_with(|| {
+                        piles.push(Pile { is_mirrored, volume, pieces: Vec::new() });
+                        piles.len() - 1
+                    });
+                    piles[at].pieces.push(piece);
+                }
+            }
+        };
+        let cut = |range: core::ops::Range<usize>| {
             let (mut pieces, mut skipped) = (Vec::with_capacity(range.len()), Vec::new());
             for number in range.map(|at| (start + at) as u32) {
                 let Some(component) = scene.component(number) else { continue };
@@ -170,18 +184,9 @@ fn sort_into_piles<S: Scene + ?Sized>(scene: &S, settings: &Settings) -> (Vec<Pi
                 }
             }
             (pieces, skipped)
-        });
-        for (pieces, left) in jobs {
-            skipped.extend(left);
-            for (kind, piece) in pieces {
-                let Kind { is_mirrored, volume, .. } = kind;
-                let at = *pile_of.entry(kind).or_insert_with(|| {
-                    piles.push(Pile { is_mirrored, volume, pieces: Vec::new() });
-                    piles.len() - 1
-                });
-                piles[at].pieces.push(piece);
-            }
-        }
+        };
+        let length = count.saturating_sub(start).min(STEP * WAVE);
+        ((), jobs) = parallel::join(sort, || parallel::map_ranges(length, STEP, cut));
     }
     (piles, skipped)
 }

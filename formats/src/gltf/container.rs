@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use bytes::Bytes;
 use bytestring::ByteString;
+use rayon::prelude::*;
 
 use super::fault::{Result, malformed_at};
 
@@ -87,34 +88,36 @@ impl Container {
     pub fn with(&self, text: &[&[u8]], binary: Option<&[u8]>) -> Option<Vec<u8>> {
         let Some(chunks) = &self.chunks else {
             let (before, after) = (&self.bytes[..self.text.start], &self.bytes[self.text.end..]);
-            return Some([&[before], text, &[after]].concat().concat());
+            return Some(join(&[&[before], text, &[after]].concat()));
         };
-        let binary = binary.or(chunks.binary.clone().map(|range| &self.bytes[range]));
-        let rest = &self.bytes[chunks.rest..];
-        let content = text.iter().map(|part| part.len()).sum::<usize>()
-            + binary.map_or(0, <[u8]>::len)
-            + rest.len();
-        let mut file = Vec::with_capacity(content + 64);
-        file.extend_from_slice(&self.bytes[..FILE_HEADER]);
-        push_chunk(&mut file, JSON_CHUNK, text, b' ')?;
-        if let Some(binary) = binary.filter(|binary| !binary.is_empty()) {
-            push_chunk(&mut file, BINARY_CHUNK, &[binary], 0)?;
+        let binary =
+            binary.or(chunks.binary.clone().map(|range| &self.bytes[range])).unwrap_or_default();
+        let lengths = [text.iter().map(|part| part.len()).sum(), binary.len()];
+        let [text_size, binary_size] = lengths.map(|length: usize| length.next_multiple_of(4));
+        let headers = FILE_HEADER + CHUNK_HEADER * if binary.is_empty() { 1 } else { 2 };
+        let size =
+            headers + text_size + binary_size + chunks.declared_length.saturating_sub(chunks.rest);
+        let [size, text_word, binary_word] =
+            [u32::try_from(size).ok()?, text_size as u32, binary_size as u32].map(u32::to_le_bytes);
+        let mut parts: Vec<&[u8]> = vec![&self.bytes[..8], &size, &text_word, JSON_CHUNK];
+        parts.extend(text.iter().copied().chain([&b"   "[..text_size - lengths[0]]]));
+        if !binary.is_empty() {
+            parts.extend([&binary_word, BINARY_CHUNK, binary, &[0; 3][..binary_size - lengths[1]]]);
         }
-        let length = file.len() + chunks.declared_length.saturating_sub(chunks.rest);
-        file[8..FILE_HEADER].copy_from_slice(&u32::try_from(length).ok()?.to_le_bytes());
-        file.extend_from_slice(rest);
-        Some(file)
+        parts.push(&self.bytes[chunks.rest..]);
+        Some(join(&parts))
     }
 }
 
-fn push_chunk(file: &mut Vec<u8>, kind: &[u8; 4], parts: &[&[u8]], padding: u8) -> Option<()> {
-    let length = parts.iter().map(|part| part.len()).sum::<usize>().next_multiple_of(4);
-    file.extend(u32::try_from(length).ok()?.to_le_bytes());
-    file.extend(kind);
-    let end = file.len() + length;
-    parts.iter().for_each(|part| file.extend_from_slice(part));
-    file.resize(end, padding);
-    Some(())
+/// The parts end to end. Most of the time goes on first touching the memory, which every core can share.
+fn join(parts: &[&[u8]]) -> Vec<u8> {
+    let mut whole = vec![0; parts.iter().map(|part| part.len()).sum()];
+    let (mut rest, mut copies) = (&mut whole[..], Vec::new());
+    for piece in parts.iter().flat_map(|part| part.chunks(1 << 20)) {
+        copies.extend(rest.split_off_mut(..piece.len()).map(|place| (place, piece)));
+    }
+    copies.into_par_iter().for_each(|(place, piece)| place.copy_from_slice(piece));
+    whole
 }
 
 fn split(bytes: &[u8]) -> Result<(Range<usize>, Chunks)> {

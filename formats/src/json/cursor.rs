@@ -79,22 +79,30 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub fn raw(&mut self) -> Option<&'a str> {
         self.skip_space();
-        // Plain strings and indices are most of a level, and are found in half of serde's time.
-        let (start, rest) = (*self, self.rest());
-        let end =
-            |is_end: fn(u8) -> bool| Some(1 + rest[1..].iter().position(|&byte| is_end(byte))?);
-        let length = match rest.first()? {
-            b'"' => end(|byte| matches!(byte, b'"' | b'\\' | ..b' '))
-                .filter(|&end| rest[end] == b'"')
-                .map(|end| end + 1),
-            b'1'..=b'9' => {
-                end(|byte| !byte.is_ascii_digit()).filter(|&end| !b".eE".contains(&rest[end]))
-            }
-            _ => None,
-        };
-        let Some(length) = length else { return self.value().map(RawValue::get) };
+        self.plain_string()
+            .or_else(|| self.plain_index())
+            .or_else(|| self.value().map(RawValue::get))
+    }
+
+    /// A string without escapes. These and indices are most of a level, and take half of serde's time.
+    #[inline]
+    fn plain_string(&mut self) -> Option<&'a str> {
+        let inner = self.rest().strip_prefix(b"\"")?;
+        let end = inner.iter().position(|byte| matches!(byte, b'"' | b'\\' | ..b' '))?;
+        (inner[end] == b'"').then(|| self.take(end + 2))
+    }
+
+    #[inline]
+    fn plain_index(&mut self) -> Option<&'a str> {
+        let rest = self.rest();
+        let end = rest.iter().position(|byte| !byte.is_ascii_digit())?;
+        (end > 0 && rest[0] != b'0' && !b".eE".contains(&rest[end])).then(|| self.take(end))
+    }
+
+    #[inline]
+    fn take(&mut self, length: usize) -> &'a str {
         self.at += length;
-        Some(self.since(start))
+        &self.text[self.at - length..self.at]
     }
 
     /// Fills `numbers` from an array of as many. For `null` it gives false.
@@ -129,8 +137,11 @@ impl<'a> Cursor<'a> {
         self.skip_space();
         let start = *self;
         self.sequence([b'{', b'}'], |cursor| {
-            let spelling = cursor.raw()?;
-            let key = unquote(spelling)?;
+            cursor.skip_space();
+            let (spelling, key) = match cursor.plain_string() {
+                Some(plain) => (plain, plain[1..plain.len() - 1].into()),
+                None => cursor.raw().and_then(|spelling| Some((spelling, unquote(spelling)?)))?,
+            };
             cursor.eat(b':').then_some(())?;
             cursor.skip_space();
             read(&key, spelling, cursor)
@@ -161,9 +172,9 @@ impl<'a> Cursor<'a> {
         &mut self,
         read: impl Fn(&mut Self) -> Option<T> + Sync,
     ) -> Option<Vec<T>> {
-        let mut all = Vec::new();
         self.eat(b'[').then_some(())?;
         let (mut is_done, mut jobs) = (self.eat(b']'), 1);
+        let (mut all, mut read_runs) = (Vec::new(), Vec::<Vec<T>>::new());
         while !is_done {
             let (here, wave) = (*self, self.at);
             let limit = |job: usize| wave + (job + 1) * CHUNK;
@@ -171,24 +182,27 @@ impl<'a> Cursor<'a> {
                 let start = if job == 0 { here } else { here.guess(limit(job - 1))? };
                 start.run(limit(job), &read)
             });
-            for (job, guessed) in runs.collect::<Vec<_>>().into_iter().enumerate() {
+            let gather = || read_runs.drain(..).for_each(|mut run| all.append(&mut run));
+            let ((), runs): (_, Vec<_>) = rayon::join(gather, || runs.collect());
+            for (job, guessed) in runs.into_iter().enumerate() {
                 if !is_done && self.at < limit(job) {
                     let guessed = guessed.filter(|run| run.start == self.at);
-                    let mut run = guessed.or_else(|| self.run(limit(job), &read))?;
-                    all.append(&mut run.elements);
+                    let run = guessed.or_else(|| self.run(limit(job), &read))?;
+                    read_runs.push(run.elements);
                     (*self, is_done) = (run.end, run.is_last);
                 }
             }
             if jobs == 1 && !is_done {
                 // Growing would copy the elements, and what is reserved but not used is never touched.
-                let rest = self.rest().len();
+                let (rest, first) =
+                    (self.rest().len(), read_runs.iter().map(Vec::len).sum::<usize>());
                 let _ = all.try_reserve(
-                    (all.len() * rest.div_ceil(self.at - wave) * 9 / 8)
-                        .min(2 * rest / size_of::<T>()),
+                    (first * rest.div_ceil(self.at - wave) * 9 / 8).min(2 * rest / size_of::<T>()),
                 );
             }
             jobs = (jobs * 2).min(MOST_JOBS * rayon::current_num_threads());
         }
+        read_runs.into_iter().for_each(|mut run| all.append(&mut run));
         Some(all)
     }
 
@@ -209,7 +223,7 @@ impl<'a> Cursor<'a> {
 
     /// The elements from here that start before `limit`; at least one.
     fn run<T>(mut self, limit: usize, read: impl Fn(&mut Self) -> Option<T>) -> Option<Run<'a, T>> {
-        let (start, mut elements) = (self.at, Vec::new());
+        let (start, mut elements) = (self.at, Vec::with_capacity(CHUNK / 128));
         loop {
             elements.push(read(&mut self)?);
             let is_last = self.eat(b']');

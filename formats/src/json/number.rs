@@ -12,6 +12,7 @@ pub fn whole(text: &str) -> Option<u64> {
 
 /// The f32 of which `number` is the shortest spelling, or else `number` in full precision.
 /// This undoes [`Json::single`].
+#[inline]
 pub fn as_meant(number: f64) -> f64 {
     let single = number as f32;
     if f64::from(single) == number {
@@ -34,13 +35,15 @@ fn shortest_by_arithmetic(single: f32) -> Option<f64> {
     const POWERS: [f64; 12] = [1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12];
     let size = single.abs();
     let gap = f64::from(size.next_up() - size);
-    if gap >= 1.0 || gap != f64::from(size - size.next_down()) {
+    if gap.is_nan() || gap >= 1.0 || gap != f64::from(size - size.next_down()) {
         return None;
     }
-    let power = *POWERS.get(POWERS.iter().filter(|&&power| gap * power < 1.0).count())?;
+    // The gap is a power of two, and 1233 / 4096 is the logarithm of two.
+    let halvings = 1023 - (gap.to_bits() >> 52) as usize;
+    let power = *POWERS.get((halvings * 1233) >> 12)?;
     let (scaled, reach) = (f64::from(size) * power, gap * power / 2.0);
-    let nearest = |step: f64| f64::from((scaled / step + 0.5) as u32) * step;
-    let (coarse, fine) = (nearest(10.0), nearest(1.0));
+    let (coarse, fine) =
+        (f64::from((scaled * 0.1 + 0.5) as u32) * 10.0, f64::from((scaled + 0.5) as u32));
     let digits = if (coarse - scaled).abs() < reach { coarse } else { fine };
     let is_tie = (coarse - scaled).abs() == reach || (fine - scaled).abs() == 0.5;
     (!is_tie).then(|| (digits / power).copysign(single.into()))

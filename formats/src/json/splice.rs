@@ -4,7 +4,7 @@ use std::{borrow::Cow, ops::Range};
 
 use super::{Container, Json, offset_in};
 
-/// A new array of this length is moved into a splice of its own, not copied.
+/// A new array or object of this length is moved into a splice of its own, not copied.
 const LONG: usize = 512;
 
 /// Replaces a range of bytes.
@@ -135,7 +135,9 @@ impl Writer<'_> {
             }
             match entry.value {
                 Json::Text(Cow::Owned(text))
-                    if text.len() >= LONG && text.starts_with('[') && !self.source.is_empty() =>
+                    if text.len() >= LONG
+                        && text.starts_with(['[', '{'])
+                        && !self.source.is_empty() =>
                 {
                     self.insert(text)
                 }

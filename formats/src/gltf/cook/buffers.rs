@@ -23,16 +23,21 @@ use crate::{
 pub type Rebuilt = BTreeMap<usize, Vec<u8>>;
 
 impl Recipe {
-    fn is_dead(&self, array: &'static str, index: usize) -> bool {
-        self.dead.contains(&(array, index as u32))
+    /// For each of the array's `count` elements, whether it is dead.
+    fn deaths(&self, array: &'static str, count: usize) -> Vec<bool> {
+        let mut deaths = vec![false; count];
+        for &(_, index) in self.dead.range((array, 0)..(array, count as u32)) {
+            deaths[index as usize] = true;
+        }
+        deaths
     }
 
     /// The lanes of the dead accessors, or of the others, by view.
     fn lanes(&self, of_dead: bool) -> BTreeMap<usize, Vec<Lane>> {
         let mut lanes = BTreeMap::<_, Vec<_>>::new();
-        let accessors = self.document.store.accessors.iter().enumerate();
-        for (_, accessor) in
-            accessors.filter(|&(index, _)| self.is_dead("accessors", index) == of_dead)
+        let accessors = &self.document.store.accessors;
+        let deaths = self.deaths("accessors", accessors.len());
+        for (accessor, _) in accessors.iter().zip(deaths).filter(|&(_, is_dead)| is_dead == of_dead)
         {
             accessor.lanes().for_each(|lane| lanes.entry(lane.view.0).or_default().push(lane));
         }
@@ -42,9 +47,9 @@ impl Recipe {
     /// The buffers that dead data is in, or that it would be unpacked to.
     pub fn touched_buffers(&self) -> BTreeSet<usize> {
         let (store, dead_lanes) = (&self.document.store, self.lanes(true));
-        let views = store.views.iter().enumerate();
-        let views =
-            views.filter(|(at, _)| self.is_dead("bufferViews", *at) || dead_lanes.contains_key(at));
+        let (views, deaths) =
+            (store.views.iter().enumerate(), self.deaths("bufferViews", store.views.len()));
+        let views = views.filter(|(at, _)| deaths[*at] || dead_lanes.contains_key(at));
         let buffers = views.flat_map(|(_, view)| [view.plain.buffer.0, view.source().buffer.0]);
         buffers.filter(|&buffer| buffer < store.buffers.len()).collect()
     }
@@ -74,13 +79,13 @@ impl Recipe {
                 rebuilt.insert(index, Vec::new());
             }
         }
-        let mut gaps = BTreeMap::new();
+        let (mut gaps, deaths) = (BTreeMap::new(), self.deaths("bufferViews", store.views.len()));
         let (live_lanes, dead_lanes) = (self.lanes(false), self.lanes(true));
         for (at, (view, json)) in store.views.iter().zip(root.each("bufferViews")).enumerate() {
             let is_affected = [&view.plain, view.source()]
                 .iter()
                 .any(|part| rebuilt.contains_key(&part.buffer.0));
-            if is_affected && !self.is_dead("bufferViews", at) {
+            if is_affected && !deaths[at] {
                 // A compressed view is unpacked only if there is no other way.
                 let can_mask = view.compressed.is_none() || dead_lanes.contains_key(&at);
                 let lanes =

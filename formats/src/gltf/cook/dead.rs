@@ -1,14 +1,15 @@
 //! Finds what only editor-only nodes use.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
+use hashbrown::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::animation;
 use crate::{
     Refusal,
     gltf::{
-        Document,
+        Document, Facts,
         extension::{self, LIGHTS, LOD, VARIANTS},
         links::{self, ARRAYS, Item},
     },
@@ -29,7 +30,7 @@ const ROOT: Item = ("extensions", 0);
 /// Every element of a document but its buffers, with what it refers to.
 pub struct Graph<'a> {
     document: &'a Document,
-    links: BTreeMap<Item, Links>,
+    links: HashMap<Item, Links>,
     /// Whether every extension in the document is understood, so that no index is hidden.
     pub is_understood: bool,
 }
@@ -38,8 +39,9 @@ pub struct Graph<'a> {
 pub struct Obstacle(pub Item, pub Refusal);
 
 impl<'a> Graph<'a> {
-    /// `knows` tells the extensions that do not stand in the way of renumbering.
-    pub fn new(document: &'a Document, knows: fn(&str) -> bool) -> Self {
+    /// `knows` tells the extensions that do not stand in the way of renumbering. Without
+    /// `plain_nodes`, it leaves out the nodes that refer to nothing but nodes and a mesh.
+    pub fn new(document: &'a Document, knows: fn(&str) -> bool, plain_nodes: bool) -> Self {
         let has_only_known = |json: &mut Json<'_>| {
             let mut is_known = true;
             extension::for_each(json, |name, _| is_known &= knows(name));
@@ -48,9 +50,20 @@ impl<'a> Graph<'a> {
         let mut is_understood = document.used.iter().all(|name| knows(name));
         let (mut root, mut all) = (document.json(), Vec::new());
         for array in ARRAYS {
-            let elements =
-                links::owner_of(&mut root, array).into_iter().flat_map(|owner| owner.each(array));
-            let found = Vec::from_iter(elements.map(Json::take)).into_par_iter().map(|mut json| {
+            let elements: Vec<(u32, Json<'_>)> = if array == "nodes" {
+                root.member(array).take();
+                let is_wanted = |&node: &u32| {
+                    plain_nodes || document.facts[node as usize].contains(Facts::HAS_MORE)
+                };
+                let nodes = (0..document.listed() as u32).filter(is_wanted);
+                nodes.filter_map(|node| Some((node, document.item(array, node)?))).collect()
+            } else {
+                let elements = links::owner_of(&mut root, array)
+                    .into_iter()
+                    .flat_map(|owner| owner.each(array));
+                (0..).zip(elements.map(Json::take)).collect()
+            };
+            let found = elements.into_par_iter().map(|(index, mut json)| {
                 // Text that cannot spell the key needs no search.
                 let is_extended = json.text().contains("extensions") || json.text().contains("\\u");
                 let (listed, mut needed): (_, Vec<_>) = (links::known(array, &mut json)
@@ -59,9 +72,9 @@ impl<'a> Graph<'a> {
                 if is_extended {
                     needed.extend(links::guessed(array, &mut json));
                 }
-                (!is_extended || has_only_known(&mut json), Links { listed, needed })
+                (index, !is_extended || has_only_known(&mut json), Links { listed, needed })
             });
-            for (index, (is_known, links)) in (0..).zip(found.collect::<Vec<_>>()) {
+            for (index, is_known, links) in found.collect::<Vec<_>>() {
                 is_understood &= is_known;
                 // Animations keep nothing alive until they have been pruned.
                 if !matches!(array, "animations" | "buffers") {
@@ -86,8 +99,8 @@ impl<'a> Graph<'a> {
         &self,
         items: impl IntoIterator<Item = Item>,
         barred: &BTreeSet<Item>,
-    ) -> BTreeSet<Item> {
-        let (mut pending, mut reached) = (Vec::from_iter(items), BTreeSet::new());
+    ) -> HashSet<Item> {
+        let (mut pending, mut reached) = (Vec::from_iter(items), HashSet::new());
         while let Some(item) = pending.pop() {
             if let Some(links) = self.links.get(&item)
                 && !barred.contains(&item)
@@ -103,13 +116,14 @@ impl<'a> Graph<'a> {
     fn unused(&self, suspects: &[Item], kept: &[Item], marked: &BTreeSet<Item>) -> BTreeSet<Item> {
         let suspects = self.reach(suspects.iter().copied(), &BTreeSet::new());
         let is_shown = |item: &Item| item.0 == "nodes" && !self.document.has_scenes;
-        let others = self.links.keys().filter(|item| !suspects.contains(item) || is_shown(item));
+        let others = self.links.keys().filter(|item| !suspects.contains(*item) || is_shown(item));
         // Only what leads into the suspects is followed, which in a large level is little.
         let others = others.chain(kept).filter(|item| !marked.contains(item)).flat_map(|item| {
             let links = self.links.get(item).into_iter();
             links.flat_map(|links| links.listed.iter().chain(&links.needed)).chain([item])
         });
-        &suspects - &self.reach(others.filter(|item| suspects.contains(item)).copied(), marked)
+        let used = self.reach(others.filter(|item| suspects.contains(*item)).copied(), marked);
+        suspects.difference(&used).copied().collect()
     }
 
     /// The `marked` nodes, and those of their data and of `suspects` that nothing else uses.
@@ -139,12 +153,12 @@ impl<'a> Graph<'a> {
             }
         }
         let mut dead = self.unused(&suspects, &kept, marked);
-        let mut needed = self
+        let needed = self
             .links
             .iter()
             .filter(|(item, _)| !dead.contains(item))
             .flat_map(|(_, links)| &links.needed);
-        if let Some(&item) = needed.find(|item| marked.contains(item)) {
+        if let Some(&item) = needed.filter(|item| marked.contains(item)).min() {
             return Err(Obstacle(item, Refusal::ReferredTo));
         }
         self.check_nothing_hidden(&dead, &kept)?;
@@ -190,10 +204,10 @@ impl<'a> Graph<'a> {
 
     /// The views that something other than an accessor goes on using.
     pub fn whole_views(&self, dead: &BTreeSet<Item>) -> BTreeSet<usize> {
-        let users =
-            self.links.iter().filter(|(item, _)| item.0 != "accessors" && !dead.contains(item));
-        let views =
-            users.flat_map(|(_, links)| &links.needed).filter(|item| item.0 == "bufferViews");
+        let users = self.links.iter().filter(|(item, _)| item.0 != "accessors");
+        let views = users.flat_map(|(user, links)| {
+            links.needed.iter().filter(move |item| item.0 == "bufferViews" && !dead.contains(user))
+        });
         views.map(|item| item.1 as usize).collect()
     }
 }

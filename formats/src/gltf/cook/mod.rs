@@ -66,7 +66,11 @@ pub fn sweep(
     output: &Output,
 ) -> Result<(Bytes, SideFiles), WriteError> {
     let (mut recipe, _) = Recipe::read(set, (bytes.clone(), files), output)?;
-    let graph = Graph::new(&recipe.document, extension::hides_no_index);
+    let graph = Graph::new(
+        &recipe.document,
+        extension::hides_no_index,
+        orphans.iter().any(|item| item.0 == "meshes"),
+    );
     recipe.dead = graph.orphaned(&orphans);
     (recipe.whole_views, recipe.may_renumber) =
         (graph.whole_views(&recipe.dead), graph.is_understood);
@@ -144,13 +148,13 @@ impl Recipe {
         }
         if !changes.of(level).is_empty() {
             suspects.extend(
-                Graph::new(source, extension::is_understood)
+                Graph::new(source, extension::is_understood, true)
                     .reach(before, &BTreeSet::new())
                     .into_iter()
                     .filter(|item| item.0 != "nodes"),
             );
         }
-        let graph = Graph::new(&recipe.document, extension::is_understood);
+        let graph = Graph::new(&recipe.document, extension::is_understood, true);
         recipe.dead = graph.dead(&now, suspects).map_err(blame(output))?;
         recipe.whole_views = graph.whole_views(&recipe.dead);
         recipe.may_renumber = graph.is_understood;
@@ -204,7 +208,7 @@ impl Recipe {
         if !dead.is_empty() {
             removal::unlink(&mut root, &dead);
             if self.may_renumber {
-                removal::renumber(&mut root, &dead);
+                removal::renumber(&mut root, &dead, document);
             } else {
                 removal::empty_slots(&mut root, &dead, store);
             }

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::animation::{self, close_up, remove_elements};
 use crate::{
     gltf::{
-        RECORD_KEY,
+        Document, Facts, RECORD_KEY,
         links::{self, ARRAYS, Item},
         store::Store,
     },
@@ -59,7 +59,7 @@ pub fn unlink(root: &mut Json<'_>, dead: &BTreeSet<Item>) {
 }
 
 /// Removes the elements, and corrects every index.
-pub fn renumber(root: &mut Json<'_>, dead: &BTreeSet<Item>) {
+pub fn renumber(root: &mut Json<'_>, dead: &BTreeSet<Item>, document: &Document) {
     let mut removed = BTreeMap::<_, Vec<_>>::new();
     dead.iter().for_each(|&(array, index)| removed.entry(array).or_default().push(index));
     for array in ARRAYS {
@@ -68,16 +68,23 @@ pub fn renumber(root: &mut Json<'_>, dead: &BTreeSet<Item>) {
             remove_elements(owner.member(array), indices);
             owner.prune(array);
         }
-        owner.get(array).map_or(&mut [][..], Json::entries).par_iter_mut().for_each(|entry| {
-            // One that keeps its links stays as text, so that they are never all parsed together.
-            let (mut json, mut is_changed) = (entry.value.clone(), false);
-            links::for_each(array, &mut json, |array, link| {
-                is_changed |= close_up(link, removed.get(array).map_or(&[], Vec::as_slice));
+        // Most nodes refer to nothing but nodes and a mesh.
+        let takes_all =
+            array != "nodes" || removed.contains_key("nodes") || removed.contains_key("meshes");
+        let entries =
+            owner.get(array).map_or(&mut [][..], Json::entries).par_iter_mut().enumerate();
+        entries
+            .filter(|&(at, _)| takes_all || document.facts[at].contains(Facts::HAS_MORE))
+            .for_each(|(_, entry)| {
+                // One that keeps its links stays as text, so that they are never all parsed together.
+                let (mut json, mut is_changed) = (entry.value.clone(), false);
+                links::for_each(array, &mut json, |array, link| {
+                    is_changed |= close_up(link, removed.get(array).map_or(&[], Vec::as_slice));
+                });
+                if is_changed {
+                    entry.value = json;
+                }
             });
-            if is_changed {
-                entry.value = json;
-            }
-        });
     }
 }
 

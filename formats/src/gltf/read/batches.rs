@@ -1,11 +1,12 @@
 //! Gives the members of our own batches their nodes back, so that a merged level reads as it did before.
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::BTreeMap,
     sync::{Arc, OnceLock},
 };
 
 use glam::DAffine3;
+use hashbrown::HashMap;
 use levelwright_world::{Batch, Instances, Object, ObjectId};
 use rayon::prelude::*;
 

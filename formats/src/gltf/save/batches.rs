@@ -7,7 +7,7 @@ use super::{Draft, Failure, lists::Lists, nodes::Opened, packing::Fate, record};
 use crate::{
     WriteError,
     gltf::{
-        Instancing, ROTATION, SCALE, TRANSLATION,
+        ROTATION, SCALE, TRANSLATION,
         batch::{BATCH_KEY, BATCH_VERSION},
         element::Element,
         extension::INSTANCING,
@@ -15,14 +15,55 @@ use crate::{
     json::Json,
 };
 
+/// Batches that are written together.
+const WAVE: usize = 512;
 const LISTS: [&str; 2] = ["extensionsUsed", "extensionsRequired"];
 
-/// New instance data, which shares one view.
+/// One of the three parts of an instance.
+#[derive(Clone, Copy)]
+enum Part {
+    Translation,
+    Rotation,
+    Scale,
+}
+
+impl Part {
+    const ALL: [(Self, &str); 3] =
+        [(Self::Translation, TRANSLATION), (Self::Rotation, ROTATION), (Self::Scale, SCALE)];
+
+    #[inline]
+    fn of(self, instance: &Instance) -> &[f32] {
+        match self {
+            Self::Translation => instance.translation.as_ref(),
+            Self::Rotation => &instance.rotation,
+            Self::Scale => instance.scale.as_ref(),
+        }
+    }
+
+    fn rows(self) -> usize {
+        self.of(&Instance::IDENTITY).len()
+    }
+
+    fn append(self, instances: &[Instance], bytes: &mut Vec<u8>) {
+        // Sizes that are known here turn each copy into a move.
+        match self {
+            Self::Translation => instances
+                .iter()
+                .for_each(|own| bytes.extend_from_slice(bytemuck::bytes_of(&own.translation))),
+            Self::Rotation => instances
+                .iter()
+                .for_each(|own| bytes.extend_from_slice(bytemuck::bytes_of(&own.rotation))),
+            Self::Scale => instances
+                .iter()
+                .for_each(|own| bytes.extend_from_slice(bytemuck::bytes_of(&own.scale))),
+        }
+    }
+}
+
+/// The accessors to add, which share one view.
 #[derive(Default)]
-struct Fresh {
-    bytes: Vec<u8>,
-    /// The offset, count and rows of each accessor.
-    accessors: Vec<[usize; 3]>,
+struct Fresh<'a> {
+    accessors: Vec<(Part, &'a [Instance])>,
     /// The index that the first will have.
     first: usize,
 }
@@ -39,54 +80,74 @@ impl<'a> Draft<'a> {
             Vec::from_iter(own.filter(|&id| {
                 changes.home(id) == level && changes.packing().fate(id) == Fate::Loose
             }));
-        let rosters = own.par_iter().map(|id| {
-            changes
-                .packing()
-                .batches
-                .get(id)
-                .map_or_else(Json::object, |packed| self.roster(packed, lists, opened))
-        });
-        let rosters: Vec<_> = rosters.collect();
         // Before any index is promised, since a mesh may bring accessors of its own.
         for packed in own.iter().filter_map(|id| changes.packing().batches.get(id)) {
             self.mesh_index(packed.mesh).map_err(|failure| self.blame("a batch", failure))?;
         }
-        let mut fresh = Fresh::default();
+        let (mut fresh, is_compact) = (Fresh::default(), self.document.is_compact());
         if !own.is_empty() {
             fresh.first = self.json.member("accessors").entries().len();
-            let instances =
-                changes.packing().batches.values().map(|packed| packed.batch.instances.len());
-            fresh.bytes.reserve(instances.sum::<usize>() * size_of::<Instance>());
         }
-        for (&id, roster) in own.iter().zip(rosters) {
-            let node = self.open(opened, id);
-            let name = changes.world.object(id).map_or("", |object| &object.name);
-            self.patch_batch(node, id, &mut fresh).map_err(|failure| self.blame(name, failure))?;
-            record::edit(node, |record| {
-                record.set("version", BATCH_VERSION);
-                record.set(BATCH_KEY, roster);
+        for wave in own.chunks(WAVE) {
+            let rosters = wave.par_iter().map(|id| {
+                let packed = changes.packing().batches.get(id);
+                let roster =
+                    packed.map_or_else(Json::object, |packed| self.roster(packed, lists, opened));
+                if is_compact { roster.closed() } else { roster }
             });
+            let mut nodes = Vec::with_capacity(wave.len());
+            for (&id, roster) in wave.iter().zip(rosters.collect::<Vec<_>>()) {
+                let mut node = self.open(opened, id).take();
+                let name = changes.world.object(id).map_or("", |object| &object.name);
+                self.patch_batch(&mut node, id, &mut fresh)
+                    .map_err(|failure| self.blame(name, failure))?;
+                record::edit(&mut node, |record| {
+                    record.set("version", BATCH_VERSION);
+                    record.set(BATCH_KEY, roster);
+                });
+                nodes.push((id, node));
+            }
+            // As text, a node takes a tenth of the room. One that holds others has its list yet to get.
+            let is_done = |id| {
+                is_compact && !lists.may_differ(id) && changes.set.snapshot.object(id).is_none()
+            };
+            let nodes = nodes
+                .into_par_iter()
+                .map(|(id, node)| (id, if is_done(id) { node.closed() } else { node }));
+            opened.extend(nodes.collect::<Vec<_>>());
         }
         if !fresh.accessors.is_empty() {
-            let view = self.push_view(&fresh.bytes, Json::object());
-            let accessors = self.json.member("accessors");
-            for [offset, count, rows] in fresh.accessors {
-                let text = format!(
-                    r#"{{"bufferView":{view},"byteOffset":{offset},"componentType":5126,"count":{count},"type":"VEC{rows}"}}"#
-                );
-                accessors.push(Json::Text(text.into()));
-            }
+            self.push_instances(&fresh.accessors);
             // A reader that ignored the extension would show one mesh for each batch, and say nothing.
             LISTS.iter().for_each(|list| self.list_extension(list, INSTANCING));
         }
         Ok(())
     }
 
+    fn push_instances(&mut self, accessors: &[(Part, &[Instance])]) {
+        let size = |&(part, instances): &(Part, &[Instance])| {
+            instances.len() * part.rows() * size_of::<f32>()
+        };
+        let view = self.write_view(Json::object(), |buffer| {
+            buffer.reserve(accessors.iter().map(size).sum());
+            accessors.iter().for_each(|(part, instances)| part.append(instances, buffer));
+        });
+        let (all, mut offset) = (self.json.member("accessors"), 0);
+        for accessor in accessors {
+            let (count, rows) = (accessor.1.len(), accessor.0.rows());
+            let text = format!(
+                r#"{{"bufferView":{view},"byteOffset":{offset},"componentType":5126,"count":{count},"type":"VEC{rows}"}}"#
+            );
+            all.push(Json::Text(text.into()));
+            offset += size(accessor);
+        }
+    }
+
     fn patch_batch(
         &mut self,
         node: &mut Json<'a>,
         id: ObjectId,
-        fresh: &mut Fresh,
+        fresh: &mut Fresh<'a>,
     ) -> Result<(), Failure> {
         let (changes, document) = (self.changes, self.document);
         let Some(packed) = changes.packing().batches.get(&id) else { return Ok(()) };
@@ -113,47 +174,31 @@ impl<'a> Draft<'a> {
         if stored.is_none() {
             *attributes = Json::object();
         }
-        let now =
-            (&packed.batch.instances[..], as_read.map(|as_read| &as_read.instances[..]), stored);
-        self.patch_attribute(
-            attributes,
-            TRANSLATION,
-            |instance| instance.translation.to_array(),
-            now,
-            fresh,
-        );
-        self.patch_attribute(attributes, ROTATION, |instance| instance.rotation, now, fresh);
-        self.patch_attribute(attributes, SCALE, |instance| instance.scale.to_array(), now, fresh);
+        let instances = &packed.batch.instances[..];
+        for (part, name) in Part::ALL {
+            let values = instances.iter().map(|instance| part.of(instance));
+            let accessor = stored.and_then(|stored| stored.attributes.get(name).copied());
+            let is_as_stored = match (accessor, as_read) {
+                (Some(_), Some(as_read)) => {
+                    values.eq(as_read.instances.iter().map(|own| part.of(own)))
+                }
+                _ => {
+                    name != TRANSLATION
+                        && values.into_iter().all(|value| value == part.of(&Instance::IDENTITY))
+                }
+            };
+            let mut overwrite = |accessor| {
+                let mut bytes = Vec::new();
+                part.append(instances, &mut bytes);
+                self.overwrite(accessor, Element::floats(part.rows()), &bytes)
+            };
+            if !is_as_stored && !accessor.is_some_and(&mut overwrite) {
+                self.orphans.extend(accessor.map(|at| ("accessors", at as u32)));
+                attributes.set(name, fresh.first + fresh.accessors.len());
+                fresh.accessors.push((part, instances));
+            }
+        }
         Ok(())
-    }
-
-    /// `as_read` are the instances that are `stored`.
-    fn patch_attribute<const N: usize>(
-        &mut self,
-        attributes: &mut Json<'a>,
-        name: &str,
-        part: impl Fn(&Instance) -> [f32; N] + Copy,
-        (instances, as_read, stored): (&[Instance], Option<&[Instance]>, Option<&Instancing>),
-        fresh: &mut Fresh,
-    ) {
-        let (values, usual) = (instances.iter().map(part), part(&Instance::IDENTITY));
-        let accessor = stored.and_then(|stored| stored.attributes.get(name).copied());
-        let is_as_stored = match accessor {
-            Some(_) => as_read.is_some_and(|as_read| values.clone().eq(as_read.iter().map(part))),
-            None => name != TRANSLATION && values.clone().all(|value| value == usual),
-        };
-        if is_as_stored {
-            return;
-        }
-        let offset = fresh.bytes.len();
-        values.for_each(|value| fresh.bytes.extend_from_slice(bytemuck::cast_slice(&value)));
-        if accessor.is_some_and(|at| self.overwrite(at, Element::floats(N), &fresh.bytes[offset..]))
-        {
-            return fresh.bytes.truncate(offset);
-        }
-        self.orphans.extend(accessor.map(|at| ("accessors", at as u32)));
-        attributes.set(name, fresh.first + fresh.accessors.len());
-        fresh.accessors.push([offset, instances.len(), N]);
     }
 
     /// Notes the data that only merged copies and undone batches used, and unlists the extension with

@@ -90,16 +90,26 @@ impl<'a> Draft<'a> {
     }
 
     /// Adds a view of new bytes. `view` holds its other properties.
-    pub(super) fn push_view(&mut self, bytes: &[u8], mut view: Json<'a>) -> u32 {
+    pub(super) fn push_view(&mut self, bytes: &[u8], view: Json<'a>) -> u32 {
+        self.write_view(view, |buffer| buffer.extend_from_slice(bytes))
+    }
+
+    /// The same, for bytes that `write` appends to a buffer.
+    pub(super) fn write_view(
+        &mut self,
+        mut view: Json<'a>,
+        write: impl FnOnce(&mut Vec<u8>),
+    ) -> u32 {
         let sink = self.sink.unwrap_or_else(|| self.choose_sink());
         self.sink = Some(sink);
         view.set("buffer", sink);
         if let Some(buffer) = self.writable(sink) {
             buffer.resize(buffer.len().next_multiple_of(4), 0);
-            view.set("byteOffset", buffer.len());
-            buffer.extend_from_slice(bytes);
+            let offset = buffer.len();
+            write(buffer);
+            view.set("byteOffset", offset);
+            view.set("byteLength", buffer.len() - offset);
         }
-        view.set("byteLength", bytes.len());
         self.json.member("bufferViews").push(view)
     }
 

@@ -1,7 +1,8 @@
 //! Writes the lists that nodes hang in: children, and the roots of scenes.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 
+use hashbrown::{HashMap, HashSet};
 use levelwright_world::{Object, ObjectId, Place};
 
 use super::{Changes, order::Order};
@@ -31,7 +32,11 @@ impl<'l, 'a> Lists<'l, 'a> {
         let edited = moved.iter().map(|object| object.parent()).collect();
 
         let batched = changes.packing().changed_lists.iter().filter(|(own, _)| *own == level);
-        let arrived = own.arrived.iter().map(|&(id, _)| Some(id));
+        let arrived = own
+            .arrived
+            .iter()
+            .filter(|(id, _)| !changes.packing().batches.contains_key(id))
+            .map(|&(id, _)| Some(id));
         let mut rebuilt: HashMap<_, _> = batched
             .map(|&(_, parent)| parent)
             .chain(arrived)

@@ -94,6 +94,7 @@ impl Order {
     }
 
     /// `id` must be in this level, or have been read from it.
+    #[inline]
     fn position(&self, id: ObjectId) -> usize {
         let read = self.indices.len() - self.arrived.len();
         match id.0.wrapping_sub(self.first) as usize {
@@ -107,6 +108,7 @@ impl Order {
         self.indices.get(self.position(id)).copied().filter(|&index| index != u32::MAX)
     }
 
+    #[inline]
     pub fn unmerged_index_of(&self, id: ObjectId) -> u32 {
         self.unmerged[self.position(id)]
     }

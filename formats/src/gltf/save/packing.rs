@@ -1,9 +1,6 @@
 //! Which objects each batch really draws. One that no longer fits is saved by itself.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    sync::Arc,
-};
+use std::{collections::BTreeSet, sync::Arc};
 
 use glam::{DAffine3, DVec3};
 use hashbrown::HashMap;
@@ -38,7 +35,7 @@ pub struct Packing {
     /// By object; empty in a world without batches.
     fates: Vec<Fate>,
     /// Those that draw something.
-    pub batches: BTreeMap<ObjectId, Packed>,
+    pub batches: HashMap<ObjectId, Packed>,
     /// The lists, by level and parent, that lose a node to a batch or get one back.
     pub changed_lists: BTreeSet<(LevelId, Option<ObjectId>)>,
     /// The meshes that members have, and their batches do not draw.
@@ -151,12 +148,20 @@ impl Changes<'_> {
             .lineage(id)
             .take_while(|&(id, _)| Some(id) != anchor)
             .all(|(_, own)| own.flags.is_empty());
+        // Scattered reads that are asked for together wait for memory together.
+        let facts = &self.set.document(level).facts;
+        let nodes = batch
+            .members
+            .iter()
+            .map(|member| member.0.wrapping_sub(self.set.document(level).first));
+        nodes.filter_map(|node| facts.get(node as usize)).for_each(levelwright_geom::prefetch);
+        let is_here =
+            Vec::from_iter(batch.members.iter().map(|&member| self.home(member) == Some(level)));
         let members =
             world.gather(&batch.members).enumerate().filter_map(|(slot, (member, object))| {
                 let object = object
                     .filter(|object| object.instances.is_none() && object.flags.is_empty())?;
-                Some((slot, member, object, object.mesh?))
-                    .filter(|_| is_sound && self.home(member) == Some(level))
+                Some((slot, member, object, object.mesh?)).filter(|_| is_sound && is_here[slot])
             });
         let is_sculpted = |mesh: &MeshId| self.of(level).sculpted.binary_search(mesh).is_ok();
         let meshes = members.clone().map(|(.., mesh)| mesh);

@@ -60,8 +60,15 @@ impl<'a> Draft<'a> {
         let (mut spelt, mut nodes) = (String::new(), Json::array());
         let members = &packed.batch.members;
         spelt.reserve(self.fetch_texts(members));
-        for (id, object) in world.gather(members).filter_map(|(id, object)| Some((id, object?))) {
-            let is_kept = self.changes.packing().fate(id) == Fate::Kept;
+        // In a loop of their own, these scattered reads wait for memory together.
+        let known = Vec::from_iter(
+            members
+                .iter()
+                .map(|&id| (self.changes.packing().fate(id), lists.order.unmerged_index_of(id))),
+        );
+        for ((id, object), (fate, index)) in world.gather(members).zip(known) {
+            let Some(object) = object else { continue };
+            let is_kept = fate == Fate::Kept;
             spelt.push(if spelt.is_empty() { '[' } else { ',' });
             if !is_compact
                 || is_kept
@@ -79,7 +86,7 @@ impl<'a> Draft<'a> {
                     .filter(|&parent| Some(parent) != packed.anchor)
                     .map_or(0, &mut host),
                 lists.place(id, object),
-                lists.order.unmerged_index_of(id),
+                index,
                 Form::of(&object.transform).0,
                 copy.map_or(0, |mesh| meshes.number(mesh, || names(mesh))),
             ];
@@ -110,10 +117,16 @@ impl<'a> Draft<'a> {
         let (document, text) = (self.document, self.document.container.text().as_bytes());
         let nodes = members
             .iter()
-            .filter_map(|id| document.nodes.get(id.0.wrapping_sub(document.first) as usize));
-        nodes.clone().for_each(prefetch);
+            .map(|id| id.0.wrapping_sub(document.first) as usize)
+            .filter(|&node| node < document.nodes.len());
+        for node in nodes.clone() {
+            prefetch(&document.nodes[node]);
+            prefetch(&document.facts[node]);
+        }
         let spans = nodes
-            .flat_map(|node| [node.name.range(), node.extras.range()])
+            .flat_map(|node| {
+                [document.nodes[node].name.range(), document.nodes[node].extras.range()]
+            })
             .filter(|span| !span.is_empty());
         let lengths = spans.map(|span| {
             prefetch(&text[span.start]);
