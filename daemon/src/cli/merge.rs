@@ -56,7 +56,10 @@ pub(super) fn run(
     let (mut report, mut sessions) = (MergeReport::default(), Vec::new());
     let options = Options { units: args.units, ..Options::default() };
     let failures = for_each_world(&options, &plans, |_, mut session, bar| {
+        // What one stage frees is of sizes that the next cannot use, and would add to the peak.
+        mimalloc::collect(true);
         report.append(job(&mut session, bar)?);
+        mimalloc::collect(true);
         sessions.push(session);
         Ok(())
     })?;

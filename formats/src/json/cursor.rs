@@ -12,7 +12,7 @@ const NUMBERS: Options = options::JSON;
 const CHUNK: usize = 1 << 17;
 /// Where an array ends is not known beforehand, so it is read in waves of at most this many jobs for
 /// each thread.
-const MOST_JOBS: usize = 16;
+const MOST_JOBS: usize = 8;
 
 /// A place in JSON text. Every method gives `None` on an error, and leaves it to the caller to word.
 #[derive(Clone, Copy)]
@@ -23,7 +23,6 @@ pub struct Cursor<'a> {
 
 /// Consecutive elements of an array.
 struct Run<'a, T> {
-    start: usize,
     elements: Vec<T>,
     /// At the next element, or past the array.
     end: Cursor<'a>,
@@ -176,21 +175,28 @@ impl<'a> Cursor<'a> {
         let (mut is_done, mut jobs) = (self.eat(b']'), 1);
         let (mut all, mut read_runs) = (Vec::new(), Vec::<Vec<T>>::new());
         while !is_done {
-            let (here, wave) = (*self, self.at);
-            let limit = |job: usize| wave + (job + 1) * CHUNK;
-            let runs = (0..jobs).into_par_iter().with_max_len(1).map(|job| {
-                let start = if job == 0 { here } else { here.guess(limit(job - 1))? };
-                start.run(limit(job), &read)
+            let (wave, mut starts) = (self.at, vec![*self]);
+            while let Some(next) = starts
+                .last()
+                .filter(|_| starts.len() < jobs)
+                .and_then(|last| self.guess(last.at + CHUNK))
+            {
+                starts.push(next);
+            }
+            let runs = starts.par_iter().enumerate().with_max_len(1).map(|(job, start)| {
+                start.run(starts.get(job + 1).map_or(start.at + CHUNK, |next| next.at), &read)
             });
             let gather = || read_runs.drain(..).for_each(|mut run| all.append(&mut run));
             let ((), runs): (_, Vec<_>) = rayon::join(gather, || runs.collect());
-            for (job, guessed) in runs.into_iter().enumerate() {
-                if !is_done && self.at < limit(job) {
-                    let guessed = guessed.filter(|run| run.start == self.at);
-                    let run = guessed.or_else(|| self.run(limit(job), &read))?;
-                    read_runs.push(run.elements);
-                    (*self, is_done) = (run.end, run.is_last);
+            for (start, run) in starts.iter().zip(runs) {
+                if is_done || start.at != self.at {
+                    // Where guesses fail, little is staked on them.
+                    jobs = 2;
+                    break;
                 }
+                let run = run?;
+                read_runs.push(run.elements);
+                (*self, is_done) = (run.end, run.is_last);
             }
             if jobs == 1 && !is_done {
                 // Growing would copy the elements, and what is reserved but not used is never touched.
@@ -223,7 +229,7 @@ impl<'a> Cursor<'a> {
 
     /// The elements from here that start before `limit`; at least one.
     fn run<T>(mut self, limit: usize, read: impl Fn(&mut Self) -> Option<T>) -> Option<Run<'a, T>> {
-        let (start, mut elements) = (self.at, Vec::with_capacity(CHUNK / 128));
+        let mut elements = Vec::with_capacity(CHUNK / 128);
         loop {
             elements.push(read(&mut self)?);
             let is_last = self.eat(b']');
@@ -232,7 +238,7 @@ impl<'a> Cursor<'a> {
                 self.skip_space();
             }
             if is_last || self.at >= limit {
-                return Some(Run { start, elements, end: self, is_last });
+                return Some(Run { elements, end: self, is_last });
             }
         }
     }

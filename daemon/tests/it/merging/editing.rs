@@ -163,3 +163,26 @@ fn a_record_that_no_longer_fits_never_moves_or_drops_an_instance() {
         tampered(|json| json["nodes"][4]["extras"]["levelwright"]["batch"]["places"] = json!("x"));
     folder.run("check level.gltf").assert_fails(&["/nodes/4/extras/levelwright/batch"]);
 }
+
+#[test]
+fn a_member_leaves_its_batch_for_the_file_of_its_ground() {
+    let [mut west, east] = [-10.0, 10.0].map(|x| {
+        let mut level = Level::default();
+        level.add("Terrain", &Shape::floor(20.0), [x, 0.0, 0.0]);
+        level
+    });
+    for (name, x) in [("Pine A", -5.0), ("Pine B", 5.0), ("Pine C", -7.0)] {
+        let pine = west.pine(name, [x, 0.0, 0.0]);
+        west.node(pine)["extras"] = json!({"age": x});
+        west.gltf.json["meshes"][pine]["name"] = json!(name);
+    }
+    let (files, [merged, loose]) =
+        (["level.glb", "east.glb"], [(); 2].map(|()| Folder::with(&west)));
+    merged.report("merge level.glb --in-place");
+    for folder in [&merged, &loose] {
+        folder.write("east.glb", east.gltf.glb());
+        assert_eq!(folder.fix_files(&files, "--world")["fixed"][0]["rule"], "foliage/wrong-level");
+    }
+    merged.gltf("level.glb").assert_draws_as(&loose.gltf("level.glb"));
+    merged.gltf("east.glb").assert_is_scene_of(&loose.gltf("east.glb"));
+}
