@@ -3,7 +3,7 @@
 
 use core::alloc::{GlobalAlloc, Layout};
 
-use {levelwright_foliage as _, levelwright_geom as _, levelwright_terrain as _};
+use {levelwright_foliage as _, levelwright_geom as _, levelwright_merge as _, levelwright_terrain as _};
 
 struct NoMemory;
 

@@ -54,8 +54,8 @@ impl Session {
                 Err(reason) => skipped.push((id, reason)),
             }
         }
-        let mut report = MergeReport::default();
-        report.summary = MergeSummary { draws_before, draws_after };
+        let summary = MergeSummary { draws_before, draws_after };
+        let mut report = MergeReport { summary, ..MergeReport::default() };
         report.note_patterns(&patterns, [&params.include, &params.exclude, &[]]);
 
         // The parts of one plant stay siblings, unless their nodes say different things of them.

@@ -62,6 +62,9 @@ pub struct Found<'a> {
     members: Vec<Restored<'a>>,
 }
 
+/// A parent, and the way from the batch's space to its own.
+type Link = (Option<u32>, DAffine3);
+
 enum Restored<'a> {
     Kept(u32),
     New { node: Node<'a>, parent: Option<u32> },
@@ -195,8 +198,7 @@ impl<'a> Context<'_, 'a> {
             .iter()
             .map(|host| self.locate(host, outer).filter(|&node| !is_batch(node)));
         let hosts = hosts.map(|host| host.map(|node| link(Some(node))).transpose());
-        let (own, hosts): (_, Vec<Option<(Option<u32>, DAffine3)>>) =
-            (link(anchor)?, hosts.collect::<Result<_>>()?);
+        let (own, hosts): (_, Vec<Option<Link>>) = (link(anchor)?, hosts.collect::<Result<_>>()?);
         let host = |number: u32| {
             (*hosts.get(number.checked_sub(1)? as usize)?).filter(|(_, link)| link.is_finite())
         };
