@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Error, Finding, Progress, Selection, Session, Severity,
+    Error, Finding, Progress, Rule, Selection, Session, Severity,
     globs::Usage,
     selection::Filter,
     survey::{Judged, Stage},
@@ -98,18 +98,23 @@ impl Session {
         progress: &dyn Progress,
     ) -> Result<Report, Error> {
         let filter = Filter::new(&params.selection, &self.world)?;
-        self.report(&filter, |world, finding| filter.admits(world, finding), progress)
+        let hints = filter.admits_rule(Rule::RepeatedMesh);
+        self.report(&filter, hints, |world, finding| filter.admits(world, finding), progress)
     }
 
+    /// `repeats` says whether the hints on repeated meshes are wanted.
     pub(super) fn report(
         &mut self,
         filter: &Filter,
+        repeats: bool,
         admits: impl Fn(&World, &Finding) -> bool,
         progress: &dyn Progress,
     ) -> Result<Report, Error> {
         let (stages, named) = (self.stages(progress)?, self.named_levels);
         let is_wanted = |world: &World, finding: &Finding| {
-            finding.subject.level.0 < named && (filter.is_everything() || admits(world, finding))
+            finding.subject.level.0 < named
+                && (repeats || finding.rule != Rule::RepeatedMesh)
+                && (filter.is_everything() || admits(world, finding))
         };
         let is_named = |world: &World, target: &Target| {
             world.level_of(target.object).is_some_and(|(level, _)| level.0 < named)
@@ -122,8 +127,8 @@ impl Session {
                 unjudged.filter(|target| is_named(&self.world, target)).count(),
             )
         } else {
-            let (judged, world, hints) =
-                (self.judged(progress)?, &self.world, self.repeated_meshes()?);
+            let (judged, world) = (self.judged(progress)?, &self.world);
+            let hints = if repeats { self.repeated_meshes()? } else { Vec::new() };
             let mut findings =
                 Vec::with_capacity(judged.iter().map(|judged| judged.verdicts.faults.len()).sum());
             findings.extend(

@@ -30,6 +30,9 @@ fn the_sample_is_repaired_as_the_readme_says() {
         "{}",
         run.output
     );
+    let left = brief(&folder.report("check valley-fixed.glb --anchor foot")["findings"]);
+    assert!(!left.is_empty() && left.iter().all(|finding| finding.starts_with("repeated-mesh")));
+    folder.report("merge valley-fixed.glb --in-place");
     assert_eq!(brief(&folder.report("check valley-fixed.glb --anchor foot")["findings"]), NOTHING);
     assert!(folder.read("valley.glb") == sample);
 }
@@ -196,7 +199,7 @@ fn the_configuration_is_found_upward_and_its_mistakes_are_named() {
 fn every_rule_explains_itself() {
     let folder = Folder::new();
     let list = folder.run("rule").output;
-    assert_eq!(list.lines().count(), 9);
+    assert_eq!(list.lines().count(), 10);
     for name in list.lines().map(|line| line.split(' ').next().unwrap()) {
         let run = folder.run(&format!("rule {name}"));
         assert!(

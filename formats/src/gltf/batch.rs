@@ -80,6 +80,10 @@ impl Form {
         let signs = [0, 1, 2].map(|axis| if self.0 >> axis & 1 == 1 { -1.0 } else { 1.0 });
         let (scale, rotation, translation) =
             instance.to_transform().then(link, signs.into()).parts();
+        if !rotation.is_finite() {
+            // Another tool has flattened it, and a rotation cannot be told from what is left.
+            return Transform::Matrix(*link * instance.to_affine());
+        }
         let reach = link.matrix3.abs() * instance.translation.abs().as_dvec3();
         let translation = translation.to_array();
         let translation = [0, 1, 2].map(|axis| tidy(translation[axis], reach[axis]));

@@ -155,7 +155,7 @@ impl Session {
         let admits = |world: &World, finding: &Finding| {
             ledger.admits(world, finding.target(), finding.rule, || finding.position)
         };
-        let mut remaining = self.report(&ledger.filter, admits, progress)?;
+        let mut remaining = self.report(&ledger.filter, false, admits, progress)?;
         for finding in &mut remaining.findings {
             finding.unfixed = ledger.reasons.get(&(finding.target(), finding.rule)).cloned();
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use levelwright_world::{Edit, Object, ObjectId, Place, Properties, Record, Target};
+use levelwright_world::{Edit, Flags, Object, ObjectId, Place, Properties, Record, Target};
 
 use crate::ops::{Error, Session, finding, transaction::Journal};
 
@@ -39,7 +39,7 @@ impl Session {
         mut properties: Vec<Properties>,
         journal: &mut Journal,
     ) -> Result<Vec<(Target, ObjectId)>, Error> {
-        let Some(Object { mesh, instances: Some(instances), record, .. }) =
+        let Some(Object { mesh, instances: Some(instances), record, flags, .. }) =
             self.world.object(array).cloned()
         else {
             return Ok(Vec::new());
@@ -64,6 +64,7 @@ impl Session {
             };
             let object = Object {
                 mesh,
+                flags: flags & Flags::MORPHED,
                 transform: instances.get(slot).to_transform(),
                 record: (record != Record::default()).then(|| Arc::new(record)),
                 ..Object::new(name, Place::Child(parent))

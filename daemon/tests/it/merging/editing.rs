@@ -118,9 +118,9 @@ fn a_member_that_no_longer_fits_is_saved_by_itself() {
     assert_eq!(merged.gltf("level.glb").json["scenes"], loose.gltf("level.glb").json["scenes"]);
 }
 
-/// The merged grove as text, after `change` by another tool.
-fn tampered(change: impl FnOnce(&mut Value)) -> Folder {
-    let (folder, level) = (Folder::new(), grove());
+/// The merged level as text, after `change` by another tool.
+fn tampered(level: &Level, change: impl FnOnce(&mut Value)) -> Folder {
+    let folder = Folder::new();
     let (text, buffer) = level.gltf.gltf("data.bin");
     folder.write("level.gltf", text);
     folder.write("data.bin", buffer);
@@ -133,7 +133,7 @@ fn tampered(change: impl FnOnce(&mut Value)) -> Folder {
 
 #[test]
 fn parents_are_found_again_after_another_tool_renumbers_them() {
-    let folder = tampered(|json| json["nodes"].as_array_mut().unwrap().swap(1, 2));
+    let folder = tampered(&grove(), |json| json["nodes"].as_array_mut().unwrap().swap(1, 2));
     assert_eq!(
         crate::fixture::brief(&folder.report("check level.gltf")["findings"]),
         ["floating Oak.002"]
@@ -152,15 +152,16 @@ fn a_record_that_no_longer_fits_never_moves_or_drops_an_instance() {
         |json| json["nodes"][2]["scale"] = json!([0, 0, 0]),
     ];
     for change in changes {
-        let folder = tampered(change);
+        let folder = tampered(&grove(), change);
         folder.report("unmerge level.gltf --in-place");
         let world = folder.world("level.gltf");
         let drawn = world.placed().filter(|&id| world.object(id).unwrap().mesh.is_some());
         let sum: DVec3 = drawn.map(|id| world.transform_of(id.into()).translation).sum();
         assert!(sum.abs_diff_eq(DVec3::new(18.0, 6.5, 18.0), 1e-5), "{sum}");
     }
-    let folder =
-        tampered(|json| json["nodes"][4]["extras"]["levelwright"]["batch"]["places"] = json!("x"));
+    let folder = tampered(&grove(), |json| {
+        json["nodes"][4]["extras"]["levelwright"]["batch"]["places"] = json!("x")
+    });
     folder.run("check level.gltf").assert_fails(&["/nodes/4/extras/levelwright/batch"]);
 }
 
@@ -185,4 +186,19 @@ fn a_member_leaves_its_batch_for_the_file_of_its_ground() {
     }
     merged.gltf("level.glb").assert_draws_as(&loose.gltf("level.glb"));
     merged.gltf("east.glb").assert_is_scene_of(&loose.gltf("east.glb"));
+}
+
+#[test]
+fn a_level_still_opens_when_a_batch_or_its_parent_is_scaled_to_nothing() {
+    let mut level = crates(&["A", "B"]);
+    let turned = level.group("Turned", &[1]);
+    level.node(turned)["rotation"] = json!([0, 0.6, 0, 0.8]);
+    level.group("Yard", &[0, turned]);
+    for name in ["Yard", "A_merged"] {
+        let folder = tampered(&level, |json| {
+            let mut nodes = json["nodes"].as_array_mut().unwrap().iter_mut();
+            nodes.find(|node| node["name"] == name).unwrap()["scale"] = json!([0, 0, 0]);
+        });
+        assert_eq!(folder.places_in("level.gltf", "B"), folder.places_in("level.gltf", "A"));
+    }
 }

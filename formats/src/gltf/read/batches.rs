@@ -191,8 +191,8 @@ impl<'a> Context<'_, 'a> {
         is_batch: &impl Fn(u32) -> bool,
     ) -> Result<Vec<Restored<'a>>> {
         let (nodes, anchor) = (&self.root.nodes, self.tree.parent(outer));
-        let frame = self.tree.transform(nodes, Some(batch))?;
-        let link = |node| Ok((node, self.tree.transform(nodes, node)?.inverse() * frame));
+        let frame = self.tree.transform(nodes, Some(batch), anchor)?;
+        let link = |node| Ok((node, self.tree.transform(nodes, node, anchor)?.inverse() * frame));
         let hosts = stored
             .hosts
             .iter()

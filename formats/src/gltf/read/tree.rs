@@ -125,9 +125,15 @@ impl Tree {
         }
     }
 
-    /// From the space of `node`, or of the top, to the world's.
-    pub fn transform(&self, nodes: &[Node<'_>], node: Option<u32>) -> Result<DAffine3> {
-        let mut lineage = node.into_iter().flat_map(|node| self.lineage(node));
+    /// From the space of `node` to that of `within`, which is it or above it. `None` is the top.
+    pub fn transform(
+        &self,
+        nodes: &[Node<'_>],
+        node: Option<u32>,
+        within: Option<u32>,
+    ) -> Result<DAffine3> {
+        let lineage = node.into_iter().flat_map(|node| self.lineage(node));
+        let mut lineage = lineage.take_while(|&node| Some(node) != within);
         lineage.try_fold(DAffine3::IDENTITY, |below, node| {
             Ok(nodes[node as usize].transform(node as usize)?.to_affine() * below)
         })
