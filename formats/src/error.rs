@@ -147,6 +147,9 @@ pub enum Refusal {
     /// The format has no place for it, as the clause says.
     #[error("{0}")]
     Unsupported(&'static str),
+    /// The same, in a clause that names something.
+    #[error("{0}")]
+    Other(String),
 }
 
 /// Why levels could not be saved. Only [`WriteError::Io`] can come after a file has been written.

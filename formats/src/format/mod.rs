@@ -91,6 +91,11 @@ pub trait Format: Any + Send + Sync {
     /// format is of no use.
     fn read_level(&mut self, source: Source<'_>) -> Result<Vec<(Seen, Bytes)>, ReadError>;
 
+    /// Called once, after the last level. For levels that cannot be read one at a time.
+    fn finish(&mut self) -> Result<(), ReadError> {
+        Ok(())
+    }
+
     /// The world of all the levels read.
     fn as_read(&self) -> &World;
 
