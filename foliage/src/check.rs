@@ -256,7 +256,7 @@ impl<S: Surface> Judge<'_, S> {
         };
         let (faults, warning) =
             (&mut verdicts.faults, |rule| fault(rule, Severity::Warning, Some(footing)));
-        if footing.support.level != plant.level {
+        if !self.site.supports.shares_ground(plant.level, footing.support.level) {
             faults.push(warning(Rule::WrongLevel));
         }
         if plant.base.map_or(species.needs_base, |base| Some(base) != footing.support.base) {

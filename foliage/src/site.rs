@@ -40,6 +40,11 @@ pub trait Supports: Sync {
     /// The facts about `face` of `placement`.
     fn support(&self, placement: u32, face: u32) -> Support;
 
+    /// Whether a plant of one sub-level may stand on ground of another.
+    fn shares_ground(&self, plant_level: u32, ground_level: u32) -> bool {
+        plant_level == ground_level
+    }
+
     /// Whether a plant at `pivot`, above or under this face, may be right there by a rule that is not
     /// known. It is then left unjudged.
     fn excuses(&self, _placement: u32, _face: u32, _pivot: DVec3) -> bool {

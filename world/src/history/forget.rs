@@ -7,7 +7,7 @@ use levelwright_geom::Bounds;
 use crate::{Mesh, MeshId, Object, ObjectId, Place, Target, Unread, World, world::Node};
 
 const NOWHERE: Place = Place::Child(ObjectId(u32::MAX));
-const NO_MESH: &str = "the transaction that added it failed";
+const NO_MESH: &str = "it has been freed";
 
 impl World {
     /// Whether it was removed and then freed, so that it cannot be brought back.
@@ -52,7 +52,7 @@ impl World {
         }
     }
 
-    /// Frees a mesh that a failed transaction added.
+    /// Frees a mesh that nothing draws, or can come to draw.
     pub fn forget_mesh(&mut self, id: MeshId) {
         let geometry = Err(Unread { reason: NO_MESH.into() });
         let blank = Mesh { name: "".into(), geometry, bounds: Bounds::EMPTY };
