@@ -105,6 +105,11 @@ impl Files {
         save::plan(self, world, &ledger, outputs)?.carry_out(&mut ledger)
     }
 
+    /// Whether the axes are Unreal's, so that a right-handed camera would show a mirror image.
+    pub fn is_left_handed(&self) -> bool {
+        self.read_as::<crate::t3d::Levels>().is_some()
+    }
+
     /// The levels as their own format has them, if that is `F`.
     pub(crate) fn read_as<F: Format>(&self) -> Option<&F> {
         (&*self.format as &dyn Any).downcast_ref()

@@ -17,16 +17,18 @@ mod open;
 mod picture;
 mod save;
 mod snapshot;
+mod t3d;
 mod text;
 
-pub use batching::{Batching, Nature, speaks_of_traits};
+pub use batching::{Abilities, Batching, Carrier, Nature, speaks_of_traits};
 pub use disk::Confinement;
 pub use error::{ReadError, Refusal, WriteError};
 pub use files::Files;
 pub use format::level_file;
 pub use map::{Export, is_map_folder_or_archive};
-pub use open::OpenOptions;
+pub use open::{OpenOptions, STANDARD_STREAM};
 pub use picture::Picture;
+pub use t3d::{MOST_BYTES as MOST_T3D_BYTES, Original, Paste};
 pub use text::{NodeSpan, TextEdits};
 
 const _: () = assert!(cfg!(target_endian = "little"), "file data is used without swapping bytes");

@@ -1,6 +1,7 @@
 //! Opening levels, and starting new ones.
 
 use std::{
+    any::Any,
     collections::HashMap,
     io,
     path::{Path, PathBuf},
@@ -13,11 +14,15 @@ use levelwright_world::World;
 use crate::{
     Files, ReadError,
     disk::{self, Confinement, Seen},
-    format::{Format, Kind, Source, level_file},
+    format::{self, Format, Kind, Source, level_file},
     gltf::Set,
     save::{Held, Ledger},
     snapshot::Snapshot,
+    t3d,
 };
+
+/// The path that stands for standard input or output.
+pub const STANDARD_STREAM: &str = "-";
 
 /// How to open levels.
 #[derive(Clone, Debug, Default)]
@@ -26,17 +31,31 @@ pub struct OpenOptions {
     pub texts: Vec<(PathBuf, Arc<str>)>,
     /// If present, no level, buffer or output outside these folders is opened or written.
     pub confined_to: Option<Vec<PathBuf>>,
+    /// For T3D, a folder of glTF files that are named after the assets.
+    pub meshes: Option<PathBuf>,
+    /// T3D that stands in for the level whose path is [`STANDARD_STREAM`].
+    pub standard_input: Option<Arc<Vec<u8>>>,
 }
 
 impl OpenOptions {
     fn confinement(&self) -> Confinement {
         Confinement::new(self.confined_to.as_deref())
     }
+
+    fn begin(&self, kind: &Kind, confinement: &Confinement) -> Result<Box<dyn Format>, ReadError> {
+        let mut format = (kind.begin)(confinement.clone());
+        let levels = (&mut *format as &mut dyn Any).downcast_mut::<t3d::Levels>();
+        if let Some((levels, folder)) = levels.zip(self.meshes.as_ref()) {
+            levels.assets.list(folder)?;
+        }
+        Ok(format)
+    }
 }
 
 impl Files {
     /// Reads each path as one level of one world. A level's id is its position in `paths`, and its
-    /// name is the path as given. The format is told by content, not by name, and is the same for all.
+    /// name is the path as given. The format is the same for all. It is told by content,
+    /// except that a .t3d file is T3D whatever it begins with.
     pub fn open(paths: &[PathBuf]) -> Result<(World, Files), ReadError> {
         Self::open_with(paths, &OpenOptions::default())
     }
@@ -46,7 +65,15 @@ impl Files {
         paths: &[PathBuf],
         options: &OpenOptions,
     ) -> Result<(World, Files), ReadError> {
-        let (confinement, mut begun) = (options.confinement(), None);
+        Self::open_within(paths, options, options.confinement())
+    }
+
+    pub(crate) fn open_within(
+        paths: &[PathBuf],
+        options: &OpenOptions,
+        confinement: Confinement,
+    ) -> Result<(World, Files), ReadError> {
+        let mut begun = None;
         let texts = options.texts.iter();
         let texts: HashMap<_, _> =
             texts.filter_map(|(path, text)| Some((disk::resolve(path).ok()?, text))).collect();
@@ -61,10 +88,18 @@ impl Files {
                 return Err(ReadError::at(path)(io::Error::new(io::ErrorKind::InvalidInput, why)));
             }
             let (seen, text) = (Seen::now(&file, resolved.clone()), texts.get(&resolved));
-            let bytes = match text {
-                Some(&text) => Bytes::from_owner(Arc::<[u8]>::from(text.clone())),
-                None => disk::read(&resolved, u64::MAX).map_err(ReadError::at(&file))?,
-            };
+            let piped =
+                options.standard_input.clone().filter(|_| path.as_os_str() == STANDARD_STREAM);
+            let piped = piped.map(|bytes| Bytes::from_owner(Piped(bytes)));
+            let is_named_t3d = piped.is_some() || disk::has_extension(path, "t3d");
+            let given =
+                piped.or(text.map(|&text| Bytes::from_owner(Arc::<[u8]>::from(text.clone()))));
+            let is_in_editor = given.is_some();
+            if is_named_t3d && !is_in_editor {
+                check_t3d_length(path, disk::regular_length(&resolved).unwrap_or(0))?;
+            }
+            let bytes = given.map_or_else(|| disk::read(&resolved, u64::MAX), Ok);
+            let bytes = bytes.map_err(ReadError::at(&file))?;
             let alike = paths_by_length.entry(bytes.len()).or_default();
             if let Some(&(first, _)) =
                 alike.iter().find(|(_, other)| is_same_file(other, &resolved))
@@ -72,18 +107,24 @@ impl Files {
                 return Err(ReadError::Twice { first: first.clone(), second: path.clone() });
             }
             alike.push((path, resolved));
-            let kind = Kind::of(&bytes);
-            let (first, format) =
-                begun.get_or_insert_with(|| (kind.name, (kind.begin)(confinement.clone())));
+            let kind = if is_named_t3d { &format::t3d::KIND } else { Kind::of(&bytes) };
+            let (first, format) = match &mut begun {
+                Some(begun) => begun,
+                None => begun.insert((kind.name, options.begin(kind, &confinement)?)),
+            };
+            if kind.name == format::t3d::KIND.name {
+                check_t3d_length(path, bytes.len() as u64)?;
+            }
             if *first != kind.name {
                 return Err(ReadError::Mixed { path: path.clone(), found: kind.name, first });
             }
             let folder = disk::folder_of(&file).map_err(ReadError::at(path))?;
             let parts =
                 format.read_level(Source { path, file: &file, bytes: bytes.clone(), folder })?;
-            read.push((seen, bytes, parts, text.is_some()));
+            read.push((seen, bytes, parts, is_in_editor));
         }
-        let Some((_, format)) = begun else { return Ok(Self::empty(&[], options)) };
+        let Some((_, mut format)) = begun else { return Ok(Self::empty(&[], options)) };
+        format.finish()?;
         let snapshot = Snapshot::new(format.as_read());
         let own_files = read.into_iter().map(|(seen, bytes, parts, is_in_editor)| {
             let snapshot = snapshot.clone();
@@ -114,6 +155,22 @@ impl Files {
     ) -> (World, Files) {
         (format.as_read().clone(), Self { paths, format, confinement, ledger: Mutex::new(ledger) })
     }
+}
+
+struct Piped(Arc<Vec<u8>>);
+
+impl AsRef<[u8]> for Piped {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+fn check_t3d_length(path: &Path, length: u64) -> Result<(), ReadError> {
+    if length <= t3d::MOST_BYTES {
+        return Ok(());
+    }
+    let why = format!("T3D may be {} GiB at most", t3d::MOST_BYTES >> 30);
+    Err(ReadError::at(path)(io::Error::new(io::ErrorKind::FileTooLarge, why)))
 }
 
 fn is_same_file(a: &Path, b: &Path) -> bool {

@@ -1,6 +1,7 @@
 //! Compares what a batch draws, as it will be stored, with what its sources drew.
 
 use glam::DAffine3;
+use levelwright_geom::Bounds;
 
 use crate::{Batch, Component, Scene, Source};
 
@@ -47,11 +48,16 @@ pub fn compare<S: Scene + ?Sized>(
             || instance.matrix3.determinant() <= 0.0
         {
             outcome = Err(Difference::InsideOut(number));
-        } else if !component.bounds.stays_put(placed, &(*frame * instance), metre) {
+        } else if !sized(component.bounds, metre).stays_put(placed, &(*frame * instance), metre) {
             outcome = Err(Difference::Moved(number));
         }
     });
     if before == after { outcome } else { Err(Difference::Count { before, after }) }
+}
+
+/// A mesh of no known size must not turn either.
+fn sized(bounds: Bounds, metre: f64) -> Bounds {
+    if bounds.min == bounds.max { bounds.grown(metre) } else { bounds }
 }
 
 /// Calls `found` with the number, component and world transform of each mesh that the ascending `sources` draw.

@@ -134,7 +134,12 @@ pub fn plan<S: Scene + ?Sized>(scene: &S, settings: &Settings) -> Result<Plan, S
         let at = match settings.grouping {
             Grouping::Batch => actors.len(),
             Grouping::Volume => *actor_of
-                .entry((first.likeness.level, first.likeness.frame, batch.volume))
+                .entry((
+                    first.likeness.level,
+                    first.likeness.frame,
+                    batch.volume,
+                    scene.actor_kind(&first.likeness),
+                ))
                 .or_insert(actors.len()),
         };
         if at == actors.len() {

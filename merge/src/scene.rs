@@ -90,6 +90,11 @@ pub trait Scene: Sync {
         None
     }
 
+    /// Equal for batches that one actor can hold, where some settings belong to the actor.
+    fn actor_kind(&self, _likeness: &Likeness<Self::Traits>) -> u32 {
+        0
+    }
+
     /// The world axes of a [`Likeness::frame`]. It is against these that an instance must not be sheared.
     fn frame_axes(&self, _frame: u32) -> DMat3 {
         DMat3::IDENTITY

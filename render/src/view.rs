@@ -94,6 +94,13 @@ impl View {
         view
     }
 
+    /// With right and left swapped, which is the same view of a left-handed world.
+    #[must_use]
+    pub fn mirrored(self) -> Self {
+        let swap = DAffine3::from_scale(DVec3::new(-1.0, 1.0, 1.0));
+        Self { view_from_world: swap * self.view_from_world, ..self }
+    }
+
     /// Where the camera is.
     pub fn eye(&self) -> DVec3 {
         self.view_from_world.inverse().translation

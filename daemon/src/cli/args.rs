@@ -60,7 +60,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Levels {
-    /// .glb, .gltf or .lwmap files, or Warcraft III maps
+    /// .glb, .gltf, .t3d or .lwmap files, or Warcraft III maps
     #[arg(required = true, value_name = "LEVEL")]
     pub paths: Vec<PathBuf>,
     /// Join the files as sub-levels of one world

@@ -11,17 +11,22 @@ use hashbrown::HashMap;
 use super::{
     Failure,
     args::{Destination, PlainFormat},
-    for_each_world, json, outputs, print, save_all,
+    for_each_world, outputs,
+    piped::{self, Chores},
+    print, save_all,
     text::{self, Plain, count, grouped},
 };
-use crate::ops::{self, Access, MergeReport, Options, Progress, Session, Units};
+use crate::ops::{
+    self, Access, Caller, InputFormat, MergeParams, MergeReport, Options, Originals, Progress,
+    Session, Units, UnmergeParams,
+};
 
 const SHOWN_BATCHES: usize = 12;
 const SHOWN_NAMES: usize = 3;
 
 #[derive(clap::Args)]
 pub struct MergeArgs {
-    /// .glb or .gltf files
+    /// .glb, .gltf, .tscn or .t3d files; "-" is standard input
     #[arg(required = true, value_name = "LEVEL")]
     paths: Vec<PathBuf>,
     /// Open the files as sub-levels of one world, which share their HLOD volumes
@@ -30,6 +35,13 @@ pub struct MergeArgs {
     /// The level's unit of length: m, cm, mm, km, in, ft, or a number of metres
     #[arg(long)]
     units: Option<Units>,
+    /// For T3D, a folder of glTF files that are named after the assets
+    #[arg(long, value_name = "DIR")]
+    meshes: Option<PathBuf>,
+    /// What standard input holds. With "-o -" the actors to paste go to standard output, and the
+    /// report to standard error
+    #[arg(long, value_name = "FORMAT", ignore_case = true)]
+    input_format: Option<InputFormat>,
     /// How to print the report
     #[arg(long, default_value = "text")]
     format: PlainFormat,
@@ -41,20 +53,54 @@ pub struct MergeArgs {
 }
 
 /// What the report calls the job: done, in a dry run, and what it leads to.
-pub(super) struct Words(&'static str, &'static str, &'static str);
+struct Words(&'static str, &'static str, &'static str);
 
-pub(super) const MERGE: Words = Words("Merged", "Would merge", "into");
-pub(super) const UNMERGE: Words = Words("Restored", "Would restore", "from");
+const MERGE: Words = Words("Merged", "Would merge", "into");
+const UNMERGE: Words = Words("Restored", "Would restore", "from");
 
-pub(super) fn run(
+#[derive(serde::Serialize)]
+struct Outcome {
+    #[serde(flatten)]
+    report: MergeReport,
+    #[serde(flatten)]
+    chores: Option<Chores>,
+    #[serde(skip)]
+    written: Option<Vec<PathBuf>>,
+}
+
+impl MergeArgs {
+    fn pastes(&self) -> bool {
+        self.destination.output.as_deref().is_some_and(piped::is_stream)
+    }
+}
+
+pub(super) fn merge(args: &MergeArgs, mut params: MergeParams) -> Result<(), Failure> {
+    // Pasting cannot hide an actor.
+    params.originals = params.originals.or(args.pastes().then_some(Originals::Remove));
+    run(args, &MERGE, |session, bar| session.merge(&params, Caller::Saver, bar))
+}
+
+pub(super) fn unmerge(args: &MergeArgs, params: &UnmergeParams) -> Result<(), Failure> {
+    run(args, &UNMERGE, |session, bar| session.unmerge(params, Caller::Saver, bar))
+}
+
+fn run(
     args: &MergeArgs,
     words: &Words,
     job: impl Fn(&mut Session, &dyn Progress) -> Result<MergeReport, ops::Error>,
 ) -> Result<(), Failure> {
     let plans = ops::plan_worlds(&args.paths, args.world, &Access::default())?;
-    let outputs = outputs::plan(&plans, &args.destination)?;
+    if args.pastes() && args.paths.len() > 1 {
+        return Err(Failure::Usage("only one level can go to standard output".into()));
+    }
+    let outputs = if args.pastes() { None } else { outputs::plan(&plans, &args.destination)? };
     let (mut report, mut sessions) = (MergeReport::default(), Vec::new());
-    let options = Options { units: args.units, ..Options::default() };
+    let options = Options {
+        units: args.units,
+        meshes: args.meshes.clone(),
+        input_format: args.input_format,
+        ..Options::default()
+    };
     let failures = for_each_world(&options, &plans, |_, mut session, bar| {
         // What one stage frees is of sizes that the next cannot use, and would add to the peak.
         mimalloc::collect(true);
@@ -67,31 +113,46 @@ pub(super) fn run(
         return Err(Failure::Levels(failures));
     }
     report.require_matches()?;
-    let written = save_all(&sessions, outputs)?;
-    print(|out| match args.format {
-        PlainFormat::Json => json(out, &report),
-        PlainFormat::Text => {
-            batches(out, &report, args.all)?;
-            skipped(out, &report, args.all)?;
-            let instances = report.batches.iter().map(|batch| u64::from(batch.instances)).sum();
-            let (total, draws) = (report.batches.len() as u64, report.summary);
-            writeln!(
-                out,
-                "{} {} {} {} {}. Draw calls: {} before, {} after.",
-                if written.is_some() { words.0 } else { words.1 },
-                count(instances, "object"),
-                words.2,
-                grouped(total),
-                if total == 1 { "batch" } else { "batches" },
-                grouped(draws.draws_before),
-                grouped(draws.draws_after),
-            )?;
-            text::written(out, written.as_deref())
-        }
-    })?;
+    let chores = sessions.first().filter(|_| args.pastes()).map(piped::paste).transpose()?;
+    let outcome = Outcome { report, chores, written: save_all(&sessions, outputs)? };
+    if args.pastes() {
+        let mut out = io::BufWriter::new(io::stderr().lock());
+        outcome.tell(&mut out, args, words).and_then(|()| out.flush())?;
+    } else {
+        print(|out| outcome.tell(out, args, words))?;
+    }
     // The process is about to end, which frees a large world faster than dropping it.
-    std::mem::forget((report, sessions));
+    std::mem::forget((outcome, sessions));
     Ok(())
+}
+
+impl Outcome {
+    fn tell(&self, out: &mut impl Write, args: &MergeArgs, words: &Words) -> io::Result<()> {
+        let Self { report, chores, written } = self;
+        if let PlainFormat::Json = args.format {
+            return super::json(out, self);
+        }
+        batches(out, report, args.all)?;
+        skipped(out, report, args.all)?;
+        report.notes.iter().try_for_each(|note| writeln!(out, "{}", Plain(note)))?;
+        let instances = report.batches.iter().map(|batch| u64::from(batch.instances)).sum();
+        let (total, draws) = (report.batches.len() as u64, report.summary);
+        writeln!(
+            out,
+            "{} {} {} {} {}. Draw calls: {} before, {} after.",
+            if args.destination.dry_run { words.1 } else { words.0 },
+            count(instances, "object"),
+            words.2,
+            grouped(total),
+            if total == 1 { "batch" } else { "batches" },
+            grouped(draws.draws_before),
+            grouped(draws.draws_after),
+        )?;
+        match chores {
+            Some(chores) => chores.list(out),
+            None => text::written(out, written.as_deref()),
+        }
+    }
 }
 
 fn batches(out: &mut impl Write, report: &MergeReport, all: bool) -> io::Result<()> {

@@ -4,6 +4,7 @@ mod args;
 mod cook;
 mod merge;
 mod outputs;
+mod piped;
 mod progress;
 mod render;
 mod sarif;
@@ -20,8 +21,7 @@ use args::{Command, Format, Levels};
 use clap::Parser;
 
 use crate::ops::{
-    self, Access, Caller, CheckParams, FixParams, FixReport, Options, Report, Rule, SaveParams,
-    Session,
+    self, Access, CheckParams, FixParams, FixReport, Options, Report, Rule, SaveParams, Session,
 };
 
 const FINDINGS_REMAIN: u8 = 1;
@@ -49,14 +49,8 @@ pub fn run() -> ExitCode {
         Command::Cook(args) => cook::run(&args).map(|()| true),
         Command::Fix { levels, destination, params } => fix(&levels, &destination, &params),
         Command::Render(args) => render::run(&args).map(|()| true),
-        Command::Merge { args, params } => merge::run(&args, &merge::MERGE, |session, bar| {
-            session.merge(&params, Caller::Saver, bar)
-        })
-        .map(|()| true),
-        Command::Unmerge { args, params } => merge::run(&args, &merge::UNMERGE, |session, bar| {
-            session.unmerge(&params, Caller::Saver, bar)
-        })
-        .map(|()| true),
+        Command::Merge { args, params } => merge::merge(&args, params).map(|()| true),
+        Command::Unmerge { args, params } => merge::unmerge(&args, &params).map(|()| true),
         Command::Serve(options) => crate::rpc::serve(&options).map_err(Failure::from),
         Command::Terrain(args) => terrain::run(&args).map(|()| true),
         Command::Rule { name, format } => explain(name, format).map(|()| true),
@@ -88,7 +82,7 @@ fn for_each_world(
     plans: &[ops::WorldPlan],
     mut job: impl FnMut(usize, Session, &progress::Bar) -> Result<(), ops::Error>,
 ) -> Result<usize, Failure> {
-    let mut failures = 0;
+    let (mut failures, options) = (0, &piped::with_input(options, plans)?);
     for (index, plan) in plans.iter().enumerate() {
         let bar = progress::Bar::new();
         let outcome = Session::open(plan, options, &Access::default(), Vec::new())
@@ -198,7 +192,7 @@ fn print(write: impl FnOnce(&mut Out<'_>) -> io::Result<()>) -> Result<(), Failu
     }
 }
 
-fn json(out: &mut Out<'_>, value: &impl serde::Serialize) -> io::Result<()> {
+fn json(out: &mut impl Write, value: &impl serde::Serialize) -> io::Result<()> {
     serde_json::to_writer(&mut *out, value)?;
     writeln!(out)
 }

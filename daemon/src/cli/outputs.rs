@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use hashbrown::HashSet;
 use levelwright_formats::is_map_folder_or_archive;
 
-use super::{Failure, args::Destination};
+use super::{Failure, args::Destination, piped::is_stream};
 use crate::ops::{WorldPlan, identity};
 
 /// Per world, one path per named level; `None` for a dry run.
@@ -13,6 +13,9 @@ pub(super) fn plan(
     worlds: &[WorldPlan],
     destination: &Destination,
 ) -> Result<Option<Vec<Vec<PathBuf>>>, Failure> {
+    if destination.in_place && worlds.iter().flat_map(|it| &it.named).any(|it| is_stream(it)) {
+        return Err(Failure::Usage("standard input cannot be replaced; use -o".into()));
+    }
     match &destination.output {
         Some(output) => elsewhere(worlds, output, "use --in-place to replace it").map(Some),
         None => Ok(destination
@@ -27,6 +30,9 @@ pub(super) fn elsewhere(
     output: &Path,
     advice: &str,
 ) -> Result<Vec<Vec<PathBuf>>, Failure> {
+    if is_stream(output) {
+        return Err(Failure::Usage("only merge and unmerge write to standard output".into()));
+    }
     let several = worlds.iter().map(|world| world.named.len()).sum::<usize>() > 1;
     // A map that is saved as a folder becomes the one that is named, and does not go into it.
     let is_map = || {
@@ -42,7 +48,11 @@ pub(super) fn elsewhere(
         .collect();
     let mut taken = HashSet::new();
     let mut output_for = |level: &Path| {
-        let path = if is_folder {
+        let path = if is_folder && is_stream(level) {
+            return Err(Failure::Usage(
+                "standard input has no name to give a file in a folder".into(),
+            ));
+        } else if is_folder {
             output.join(level.file_name().unwrap_or_default())
         } else {
             output.into()

@@ -23,7 +23,8 @@ pub struct RenderArgs {
 pub(super) fn run(args: &RenderArgs) -> Result<(), Failure> {
     let access = Access::default();
     for plan in ops::plan_worlds(&args.levels, true, &access)? {
-        let mut session = Session::open(&plan, &args.options, &access, Vec::new())?;
+        let options = super::piped::with_input(&args.options, std::slice::from_ref(&plan))?;
+        let mut session = Session::open(&plan, &options, &access, Vec::new())?;
         let report = session.render(&args.params, &progress::Bar::new())?;
         // The process is about to end, which frees a large world faster than dropping it.
         std::mem::forget(session);

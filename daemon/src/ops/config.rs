@@ -3,6 +3,7 @@
 use std::{
     path::{Path, PathBuf},
     str::FromStr,
+    sync::Arc,
 };
 
 use schemars::JsonSchema;
@@ -19,6 +20,8 @@ pub struct Config {
     pub(super) ground: Vec<String>,
     pub(super) anchor: Option<Anchor>,
     pub(super) overhang: bool,
+    /// The folder of meshes for T3D, relative to the configuration.
+    pub(super) meshes: Option<PathBuf>,
     /// Files that make one world, relative to the configuration.
     pub(super) world: Vec<PathBuf>,
     /// Nodes that are sub-levels.
@@ -73,7 +76,7 @@ impl Config {
         let text = std::fs::read_to_string(path).map_err(|cause| error(cause.to_string()))?;
         let mut config: Self =
             toml::from_str(&text).map_err(|cause| error(cause.to_string().trim_end().into()))?;
-        for level in &mut config.world {
+        for level in config.world.iter_mut().chain(&mut config.meshes) {
             *level = path.with_file_name(level.to_string_lossy().replace('\\', "/"));
         }
         Ok(config)
@@ -99,6 +102,24 @@ pub struct Options {
     /// Also give the hint foliage/overhang
     #[arg(long)]
     pub overhang: bool,
+    /// For T3D, a folder of glTF files that are named after the assets
+    #[arg(long, value_name = "DIR")]
+    pub meshes: Option<PathBuf>,
+    /// What the level "-", standard input, holds
+    #[arg(long, value_name = "FORMAT", ignore_case = true)]
+    #[serde(skip)]
+    pub input_format: Option<InputFormat>,
+    /// What was read there.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub standard_input: Option<Arc<Vec<u8>>>,
+}
+
+/// What standard input can hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum InputFormat {
+    /// Actors copied from Unreal's editor, or a level that it exported
+    T3d,
 }
 
 /// The part of a plant by which contact is judged.

@@ -29,7 +29,7 @@ mod writer;
 pub use access::Access;
 pub use check::{CheckParams, Report, SpeciesCount, Summary};
 pub use classes::ClassParams;
-pub use config::{Anchor, Config, Degrees, Metres, Options, Strategy, Units};
+pub use config::{Anchor, Config, Degrees, InputFormat, Metres, Options, Strategy, Units};
 pub use edit::{Data, EditOp, EditParams, NewObject, Placing, Poses, SeatRecord};
 pub use error::Error;
 pub use finding::{Finding, Severity, Subject};

@@ -74,11 +74,12 @@ impl Session {
         texts: Vec<(PathBuf, Arc<str>)>,
     ) -> Result<Self, Error> {
         let config = plan.config.as_ref().map(|(_, config)| config.clone()).unwrap_or_default();
-        let settings = Settings::new(config, options.clone())?;
+        let mut settings = Settings::new(config, options.clone())?;
         let paths = [plan.named.as_slice(), &plan.neighbours].concat();
-        let (world, files) =
-            Files::open_with(&paths, &OpenOptions { texts, confined_to: access.roots.clone() })?;
-        refuse_if_nothing_read(&world, &files)?;
+        let (world, files) = settings.open(&paths, texts, access)?;
+        if !settings.only_names_meshes {
+            refuse_if_nothing_read(&world, &files)?;
+        }
         Ok(Self::new(world, files.into(), settings.into(), plan.named.len()))
     }
 
@@ -89,7 +90,7 @@ impl Session {
         }
         let (world, files) = Files::empty(
             levels,
-            &OpenOptions { texts: Vec::new(), confined_to: access.roots.clone() },
+            &OpenOptions { confined_to: access.roots.clone(), ..OpenOptions::default() },
         );
         Ok(Self::new(
             world,

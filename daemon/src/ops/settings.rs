@@ -1,9 +1,14 @@
 //! Settings as the operations use them: options laid over the configuration.
 
-use levelwright_foliage::{self as foliage, Limits, Species, Stance};
-use levelwright_world::Space;
+use std::{path::PathBuf, sync::Arc};
 
-use super::{Anchor, Config, Error, FixParams, Options, config::SpeciesConfig, globs::Globs};
+use levelwright_foliage::{self as foliage, Limits, Species, Stance};
+use levelwright_formats::{Files, OpenOptions};
+use levelwright_world::{Space, World};
+
+use super::{
+    Access, Anchor, Config, Error, FixParams, Options, config::SpeciesConfig, globs::Globs,
+};
 
 #[derive(Debug)]
 pub struct Settings {
@@ -14,6 +19,8 @@ pub struct Settings {
     pub levels: Globs,
     /// One per entry of `config.species`.
     pub species: Globs,
+    /// Whether the levels hold no triangles of their own, so that a lack of them is no damage.
+    pub only_names_meshes: bool,
 }
 
 /// What a plant's names make it out to be.
@@ -58,7 +65,27 @@ impl Settings {
             species: Globs::new(config.species.iter().map(|species| &species.name))?,
             config,
             options,
+            only_names_meshes: false,
         })
+    }
+
+    /// Opens the levels that these settings are for.
+    pub fn open(
+        &mut self,
+        paths: &[PathBuf],
+        texts: Vec<(PathBuf, Arc<str>)>,
+        access: &Access,
+    ) -> Result<(World, Files), Error> {
+        let options = OpenOptions {
+            texts,
+            confined_to: access.roots.clone(),
+            meshes: self.options.meshes.clone().or(self.config.meshes.clone()),
+            standard_input: self.options.standard_input.take(),
+        };
+        let (world, files) = Files::open_with(paths, &options)?;
+        self.only_names_meshes =
+            files.batching().is_some_and(|batching| batching.abilities().only_names_meshes);
+        Ok((world, files))
     }
 
     /// How many of the world's units make a metre.

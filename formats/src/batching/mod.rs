@@ -2,7 +2,8 @@
 
 mod words;
 
-use levelwright_world::{MeshId, Object, ObjectId, Properties, World};
+use levelwright_geom::Bounds;
+use levelwright_world::{LevelId, MeshId, Object, ObjectId, Properties, World};
 
 pub(crate) use self::words::Words;
 use crate::{Files, Refusal};
@@ -12,12 +13,42 @@ use crate::{Files, Refusal};
 pub struct Nature {
     /// Why its own mesh cannot go into a batch.
     pub obstacle: Option<Refusal>,
+    /// Why it cannot, unless the originals are kept.
+    pub must_stay: Option<Refusal>,
     /// Why those of its descendants cannot.
     pub obstacle_below: Option<Refusal>,
     /// Whether it may change how its descendants look or behave, so that their batch must be under it.
     pub encloses: bool,
     /// Whatever changes how its own mesh looks or behaves. Objects in one batch have the same.
     pub traits: Option<Box<str>>,
+}
+
+/// What sets a format's merges apart.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Abilities {
+    /// Whether it can keep an original without drawing it.
+    pub can_hide: bool,
+    /// Whether its meshes are assets that it only names, so that they merge without being read.
+    pub only_names_meshes: bool,
+}
+
+/// The actor that an object is a component of.
+#[derive(Clone, Copy, Debug)]
+pub struct Carrier<'a> {
+    /// Its name as the user sees it.
+    pub label: &'a str,
+    /// The path of its class.
+    pub class: &'a str,
+    /// Whether the component's instances are all mirrored, and it reverses their culling.
+    pub is_reversed: bool,
+}
+
+impl Carrier<'_> {
+    /// Whether that is the path of its class, or the name.
+    pub fn is_of_class(&self, class: &str) -> bool {
+        let name = self.class.rsplit('.').next();
+        [Some(self.class), name].into_iter().flatten().any(|own| own.eq_ignore_ascii_case(class))
+    }
 }
 
 /// A format that can store a [`Batch`](levelwright_world::Batch).
@@ -38,6 +69,31 @@ pub trait Batching: Sync {
         id: ObjectId,
         object: &Object,
     ) -> Result<Vec<Properties>, Refusal>;
+
+    /// What sets its merges apart.
+    fn abilities(&self) -> Abilities {
+        Abilities::default()
+    }
+
+    /// `None` where each object is an actor by itself.
+    fn carrier(&self, _id: ObjectId) -> Option<Carrier<'_>> {
+        None
+    }
+
+    /// Equal for meshes whose batches one actor can hold.
+    fn actor_kind(&self, _mesh: MeshId) -> u32 {
+        0
+    }
+
+    /// The shape of a volume that has no mesh, in its own space.
+    fn extent(&self, _id: ObjectId) -> Option<Bounds> {
+        None
+    }
+
+    /// A sentence for each flaw that reading the level went on past.
+    fn flaws(&self, _level: LevelId) -> &[String] {
+        &[]
+    }
 }
 
 impl Files {

@@ -43,6 +43,8 @@ impl Batch<'_> {
 
 struct Culler {
     view_from_world: DAffine3,
+    /// Whether the world is, as Unreal's, so that triangles wind the other way on the screen.
+    is_left_handed: bool,
     /// In view space.
     frustum: Frustum,
     focal_length: f32,
@@ -55,6 +57,7 @@ struct Culler {
 pub(crate) fn batches<'a>(objects: &'a [Object], view: &View, max_distance: f32) -> Vec<Batch<'a>> {
     let culler = Culler {
         view_from_world: view.view_from_world,
+        is_left_handed: view.view_from_world.matrix3.determinant() > 0.0,
         frustum: Frustum::new(&view.projection()),
         focal_length: view.focal_length(),
         is_perspective: view.is_perspective(),
@@ -107,7 +110,8 @@ impl Culler {
             }
         }
         let is_inside_out = pose.is_some_and(|pose| finest.shape.is_mirrored_by(pose))
-            != (object.transform.matrix3.determinant() < 0.0);
+            ^ (object.transform.matrix3.determinant() < 0.0)
+            ^ self.is_left_handed;
         let view_from_object = self.view_from_world * object.transform;
         let (axes, placements) = (view_from_object.as_affine3a().matrix3, object.placements());
         let place = |instance: usize| {

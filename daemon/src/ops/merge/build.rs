@@ -8,7 +8,7 @@ use levelwright_formats::Files;
 use levelwright_geom::parallel;
 use levelwright_merge::{self as merge, Grouping, Plan, Scene, Source};
 use levelwright_world::{
-    Batch, Edit, Instance, LevelId, Object, ObjectId, Place, Record, Target, Transform,
+    Batch, Edit, Instance, LevelId, MeshId, Object, ObjectId, Place, Record, Target, Transform,
 };
 
 use super::{
@@ -199,6 +199,30 @@ impl<'b> Builder<'b> {
                 Err(Error::DrawsDifferently { batch: batch.name.clone(), difference })
             }
         }
+    }
+
+    /// Says which settings had to do without the sizes of which meshes.
+    pub fn missing_meshes(&self) -> Option<String> {
+        const SHOWN: usize = 5;
+        let needs = match (self.settings.volumes.is_empty(), self.settings.pivot) {
+            (true, merge::Pivot::Centre) => "Centres",
+            (true, _) => return None,
+            (false, merge::Pivot::Centre) => "HLOD volumes and centres",
+            (false, _) => "HLOD volumes",
+        };
+        let (world, batches) = (self.catalogue.world, self.plan.batches.iter());
+        let meshes = batches.filter_map(|batch| {
+            world.mesh(MeshId(self.catalogue.component(batch.sources[0].component)?.likeness.mesh))
+        });
+        let names =
+            BTreeSet::from_iter(meshes.filter(|it| it.geometry.is_err()).map(|it| &*it.name));
+        let shown = names.iter().take(SHOWN).copied().chain((names.len() > SHOWN).then_some("..."));
+        (!names.is_empty()).then(|| {
+            format!(
+                "{needs} went by pivots alone for meshes whose size is not known. Give --meshes a folder with: {}",
+                Vec::from_iter(shown).join(", ")
+            )
+        })
     }
 
     pub fn summary(&self) -> MergeSummary {

@@ -2,12 +2,12 @@
 
 use std::borrow::Cow;
 
-use glam::{DAffine3, DMat3};
+use glam::{DAffine3, DMat3, DVec3};
 use hashbrown::HashMap;
-use levelwright_formats::Batching;
-use levelwright_geom::parallel;
+use levelwright_formats::{Batching, Carrier, Refusal};
+use levelwright_geom::{Bounds, parallel};
 use levelwright_merge::{Component, Likeness, Reason, Scene, Volume, is_sheared};
-use levelwright_world::{Flags, Instance, MeshId, Object, ObjectId, World};
+use levelwright_world::{Flags, Instance, LevelId, MeshId, Object, ObjectId, World};
 
 use super::{
     likeness::{self, Traits},
@@ -30,6 +30,12 @@ pub struct Catalogue<'w> {
     batch_of: Vec<Option<ObjectId>>,
     /// The only classes of mesh that are wanted, unless there are none.
     pub wanted: Vec<MeshId>,
+    /// Whether the originals stay in their files.
+    pub keeps_originals: bool,
+    /// The class that new actors get.
+    pub batch_class: Option<&'w str>,
+    /// See [`Abilities::only_names_meshes`](levelwright_formats::Abilities::only_names_meshes).
+    only_names_meshes: bool,
     /// Why batches and instanced objects must stay as they are.
     settled: HashMap<ObjectId, Reason>,
 }
@@ -63,6 +69,9 @@ impl<'w> Catalogue<'w> {
             classes,
             batch_of,
             wanted,
+            keeps_originals: false,
+            batch_class: None,
+            only_names_meshes: batching.abilities().only_names_meshes,
             settled,
         }
     }
@@ -169,9 +178,13 @@ impl<'w> Catalogue<'w> {
             let object = self.world.object(id).filter(|object| self.is_volume(id, object))?;
             self.lineage.above(id, object)?;
             let says = self.world.classes().properties(object).remove(VOLUME.1);
-            let bounds = match self.world.bounds_of(id.into()) {
+            let own = self
+                .batching
+                .extent(id)
+                .map(|own| own.transformed(&self.world.transform_of(id.into())));
+            let bounds = match own.unwrap_or_else(|| self.world.bounds_of(id.into())) {
                 // An empty stands for the cube that Blender draws for one.
-                none if none.is_empty() => levelwright_geom::Bounds::at(glam::DVec3::ZERO)
+                none if none.is_empty() => Bounds::at(DVec3::ZERO)
                     .grown(1.0)
                     .transformed(&self.world.transform_of(id.into())),
                 bounds => bounds,
@@ -192,16 +205,24 @@ impl<'w> Catalogue<'w> {
         let (mesh, class) = (self.world.mesh(own_mesh)?, self.class_of(own_mesh));
         let (nature, properties) =
             (self.batching.nature(id, object), likeness::traits_of(self.world, object));
+        let carrier = self.batching.carrier(id);
+        let reason = |why: Refusal| Reason::Other(why.to_string().into());
         let is_wanted = self.is_selected(id, object, &above)
             && (self.wanted.is_empty() || self.wanted.contains(&class));
         let obstacle = (!is_wanted)
             .then_some(Reason::Excluded)
             .or_else(|| self.is_volume(id, object).then(|| Reason::Other("it is a volume".into())))
-            .or_else(|| {
-                likeness::obstacle(self.world, object, object.flags | above.flags, &properties)
-            })
+            .or_else(|| likeness::obstacle(object.flags | above.flags, &properties))
+            .or_else(|| (!self.only_names_meshes).then(|| likeness::unread(mesh, object)).flatten())
+            // The components of an actor share a reason of their own, which their root would split.
+            .or_else(|| carrier.and(nature.obstacle.clone()).map(reason))
             .or_else(|| above.obstacle.clone())
-            .or_else(|| nature.obstacle.map(|why| Reason::Other(why.to_string().into())));
+            .or_else(|| nature.obstacle.map(reason))
+            .or_else(|| {
+                let goes = || !self.keeps_originals && self.batch_of(id).is_none();
+                let why = nature.must_stay.filter(|_| goes())?;
+                Some(Reason::Other(format!("{why}, so it takes --originals keep").into()))
+            });
         let is_plain = above.scenes.len() == 1 && nature.traits.is_none() && properties.is_empty();
         let more =
             (!is_plain).then(|| format!("{:?}", (above.scenes, nature.traits, properties)).into());
@@ -218,7 +239,9 @@ impl<'w> Catalogue<'w> {
                 .and_then(|parent| self.world.object(parent))
                 .map_or("", |parent| &parent.name)
         };
-        let label = if !object.name.is_empty() {
+        let label = if let Some(carrier) = carrier.filter(|carrier| !carrier.label.is_empty()) {
+            carrier.label
+        } else if !object.name.is_empty() {
             &object.name
         } else {
             [&*mesh.name, parent()].into_iter().find(|name| !name.is_empty()).unwrap_or("Mesh")
@@ -226,15 +249,36 @@ impl<'w> Catalogue<'w> {
         let component = Component {
             label,
             actor: id.0,
-            actor_class: self.world.classes().name_of(object),
+            actor_class: self
+                .class_of_carrier(carrier)
+                .unwrap_or_else(|| self.world.classes().name_of(object)),
             likeness,
             transform: DAffine3::IDENTITY,
-            bounds: mesh.bounds,
+            // Without its size, a mesh is where its pivot is.
+            bounds: if mesh.bounds.is_finite() || !self.only_names_meshes {
+                mesh.bounds
+            } else {
+                Bounds::at(DVec3::ZERO)
+            },
             slots: object.instances.as_ref().map(|instances| instances.slots()),
             is_painted: likeness::is_painted(self.world, object),
             obstacle,
         };
         Some((component, above))
+    }
+
+    /// Spelt as the class of new actors is, if it is that.
+    fn class_of_carrier(&self, carrier: Option<Carrier<'w>>) -> Option<&'w str> {
+        let carrier = carrier?;
+        Some(self.batch_class.filter(|class| carrier.is_of_class(class)).unwrap_or(carrier.class))
+    }
+
+    /// Each flaw that reading went on past, with its level.
+    pub fn flaws(&self) -> impl Iterator<Item = String> {
+        let levels = (0..self.named_levels).map(LevelId).zip(self.world.levels());
+        levels.flat_map(|(id, level)| {
+            self.batching.flaws(id).iter().map(|flaw| format!("{}: {flaw}", level.name))
+        })
     }
 
     #[inline]
@@ -306,14 +350,18 @@ impl Scene for Catalogue<'_> {
         let mut component = match (&object.batch, &object.instances) {
             (None, None) => return self.own_mesh(id, object),
             (None, Some(instances)) => {
-                self.own_mesh(id, object).filter(|_| instances.count() > 0)?
+                let mut own = self.own_mesh(id, object).filter(|_| instances.count() > 0)?;
+                if self.batching.carrier(id).is_some_and(|carrier| carrier.is_reversed) {
+                    own.transform.matrix3.x_axis *= -1.0;
+                }
+                own
             }
             (Some(batch), _) => {
                 let (first, member) = self.members(id).next()?;
-                Component {
-                    slots: Some(batch.members.len() as u32),
-                    ..self.own_mesh(first, member)?
-                }
+                let own = self.own_mesh(first, member)?;
+                let actor_class =
+                    self.class_of_carrier(self.batching.carrier(id)).unwrap_or(own.actor_class);
+                Component { slots: Some(batch.members.len() as u32), actor_class, ..own }
             }
         };
         component.obstacle = component.obstacle.or_else(|| self.settled.get(&id).cloned());
@@ -337,6 +385,10 @@ impl Scene for Catalogue<'_> {
     fn instance_label(&self, number: u32, slot: u32) -> Option<&str> {
         let (id, member) = self.member(ObjectId(number), slot)?;
         Some(self.own_mesh(id, member)?.label)
+    }
+
+    fn actor_kind(&self, likeness: &Likeness<Traits>) -> u32 {
+        self.batching.actor_kind(MeshId(likeness.mesh))
     }
 
     fn frame_axes(&self, frame: u32) -> DMat3 {

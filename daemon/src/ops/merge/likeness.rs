@@ -2,7 +2,7 @@
 
 use levelwright_formats::speaks_of_traits;
 use levelwright_merge::Reason;
-use levelwright_world::{Flags, Object, Properties, World};
+use levelwright_world::{Flags, Mesh, Object, Properties, World};
 
 /// The property by which a client or a format says that an object has painted vertex colours.
 const PAINTED: &str = "paintedVertexColors";
@@ -36,12 +36,7 @@ pub fn is_painted(world: &World, object: &Object) -> bool {
 }
 
 /// `flags` include those that it inherits, and `traits` are its [`traits_of`].
-pub fn obstacle(
-    world: &World,
-    object: &Object,
-    flags: Flags,
-    traits: &Properties,
-) -> Option<Reason> {
+pub fn obstacle(flags: Flags, traits: &Properties) -> Option<Reason> {
     const BY_FLAG: [(Flags, Reason); 6] = [
         (Flags::ANIMATED, Reason::Animated),
         (Flags::SKINNED, Reason::Skinned),
@@ -57,9 +52,10 @@ pub fn obstacle(
             .map(|(_, reason)| reason);
     }
     let mobility = traits.get("mobility").and_then(|mobility| mobility.as_str());
-    if mobility.is_some_and(|mobility| !mobility.eq_ignore_ascii_case("static")) {
-        return Some(Reason::NotStatic);
-    }
-    let unread = world.mesh(object.mesh?)?.geometry.as_ref().err().or(object.unread.as_deref())?;
+    mobility.filter(|mobility| !mobility.eq_ignore_ascii_case("static")).map(|_| Reason::NotStatic)
+}
+
+pub fn unread(mesh: &Mesh, object: &Object) -> Option<Reason> {
+    let unread = mesh.geometry.as_ref().err().or(object.unread.as_deref())?;
     Some(Reason::Other(format!("it could not be read: {}", unread.reason).into()))
 }

@@ -49,6 +49,8 @@ impl Session {
         let patterns = Patterns::new(&params.include, &params.exclude, &params.volumes)?;
         let mut catalogue =
             Catalogue::new(&before, batching, &patterns, batching.mesh_classes(world));
+        catalogue.keeps_originals = params.originals == Some(Originals::Keep);
+        catalogue.batch_class = params.actor_class.as_deref();
         catalogue.settle();
         for text in &params.like {
             let mesh = world.object(text.parse::<Id>()?.0.object).and_then(|object| object.mesh);
@@ -59,6 +61,7 @@ impl Session {
         }
         let settings = params.settings(merge::Settings {
             volumes: catalogue.volumes(),
+            can_hide: batching.abilities().can_hide,
             up: world.space().up,
             metre: 1.0 / self.settings.metres_per_unit(world.space()),
             ..merge::Settings::default()
@@ -79,6 +82,7 @@ impl Session {
         let mut report = MergeReport::default();
         report.note_patterns(&patterns, [&given.include, &given.exclude, &given.volumes]);
         report.summary = builder.summary();
+        report.notes = catalogue.flaws().chain(builder.missing_meshes()).collect();
         let skipped = plan
             .skipped
             .iter()

@@ -49,7 +49,7 @@ pub struct MergeParams {
     /// The class of the new components [default: plain]
     #[arg(long)]
     pub component_class: Option<ComponentClass>,
-    /// What becomes of the originals [default: remove, as glTF cannot hide them]
+    /// What becomes of the originals [default: keep in T3D, which can hide them; otherwise remove]
     #[arg(long)]
     pub originals: Option<Originals>,
     /// Only say what would be done.

@@ -19,6 +19,9 @@ pub struct MergeReport {
     pub skipped: Vec<SkippedInfo>,
     /// The totals.
     pub summary: MergeSummary,
+    /// Remarks on the run as a whole, such as what was missing.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
     /// The world's revision now.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub revision: Option<u64>,
@@ -165,6 +168,7 @@ impl MergeReport {
     pub fn append(&mut self, mut other: Self) {
         self.batches.append(&mut other.batches);
         self.skipped.append(&mut other.skipped);
+        self.notes.append(&mut other.notes);
         self.summary.draws_before += other.summary.draws_before;
         self.summary.draws_after += other.summary.draws_after;
         self.patterns.append(other.patterns);

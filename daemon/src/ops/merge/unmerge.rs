@@ -55,7 +55,8 @@ impl Session {
             }
         }
         let summary = MergeSummary { draws_before, draws_after };
-        let mut report = MergeReport { summary, ..MergeReport::default() };
+        let mut report =
+            MergeReport { summary, notes: catalogue.flaws().collect(), ..MergeReport::default() };
         report.note_patterns(&patterns, [&params.include, &params.exclude, &[]]);
 
         // The parts of one plant stay siblings, unless their nodes say different things of them.

@@ -143,7 +143,10 @@ impl Session {
         let (renderer, wardrobe) = studio.ready_for(&self.files, world)?;
         let motion = Motion::new(world, &self.files, wardrobe, params, &mut report)?;
         let mut dressed = Dressed::new(world, &self.files, wardrobe, &motion, params, &mut report)?;
-        let (view, camera) = camera::choose(world, wardrobe, &motion, &dressed, params)?;
+        let (mut view, camera) = camera::choose(world, wardrobe, &motion, &dressed, params)?;
+        if self.files.is_left_handed() {
+            view = view.mirrored();
+        }
         report.legend = findings::mark(&mut dressed, world, &findings, params);
         let (scene, settings) = (&dressed.scene, settings(world, params));
         let layers = &mut wardrobe.terrain.layers();

@@ -98,10 +98,14 @@ impl Stage {
         let flora = Flora::new(world, &visits, &roles, &groups, settings, library);
         let land = Land::new(&visits, &roles, &groups, &flora, settings);
         let leeway = Leeway::new(&visits, &roles, &groups, neighbours, width_margin);
+        // An asset that is missing is one fault, however often it is placed.
+        let mut told = hashbrown::HashSet::new();
         let unread = visits
             .iter()
             .filter(|visit| visit.is_new)
-            .filter_map(|visit| Some((visit.id, visit.unread()?.into())));
+            .filter_map(|visit| Some((visit.id, visit.unread()?)))
+            .filter(|(_, reason)| !settings.only_names_meshes || told.insert(*reason))
+            .map(|(id, reason)| (id, reason.into()));
         Ok(Self {
             flora,
             land,

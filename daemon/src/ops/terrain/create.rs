@@ -125,7 +125,9 @@ pub fn new_map(params: &NewMapParams, access: &Access) -> Result<Saved, Error> {
         return Err(Error::Invalid("a tile is from 0.001 to 1000000 metres".into()));
     }
     let bytes = kind.map(&terrain, metres / layout.tile_size).map_err(unsupported(path))?;
-    let (_, files) =
-        Files::empty(&[], &OpenOptions { texts: Vec::new(), confined_to: access.roots.clone() });
+    let (_, files) = Files::empty(
+        &[],
+        &OpenOptions { confined_to: access.roots.clone(), ..OpenOptions::default() },
+    );
     Ok(Saved { revision: 0, written: files.write_derived(vec![(path.clone(), bytes)])? })
 }
