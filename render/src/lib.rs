@@ -35,10 +35,13 @@ mod settings;
 mod shape;
 mod terrain;
 mod view;
+mod window;
 
 pub use animation::{Channel, Clip, Interpolation, Joint, Property, Skeleton, Value};
 pub use color::{linear_from_srgb, srgb_from_linear};
-pub use device::{Gpu, Ids, Layer, LayerContext, Picture, Renderer, Target, TargetFormat};
+pub use device::{
+    Backdrop, Gpu, Ids, Layer, LayerContext, Picture, Renderer, Target, TargetFormat,
+};
 pub use error::Error;
 pub use frame::{Pick, Stats};
 pub use glam;
@@ -52,3 +55,4 @@ pub use shape::{Morph, Part, Shape, Topology, Weights};
 pub use terrain::{TerrainArt, TerrainLayer, TerrainStats};
 pub use view::View;
 pub use wgpu;
+pub use window::Window;

@@ -127,6 +127,15 @@ pub enum Blend {
     Add,
     /// It multiplies it by its colour.
     Multiply,
+    /// It keeps it, and only hides what is further away.
+    Holdout,
+}
+
+impl Blend {
+    /// Whether the order of drawing makes no difference.
+    pub(crate) fn is_solid(self) -> bool {
+        matches!(self, Self::Opaque | Self::Holdout)
+    }
 }
 
 /// A line round a mesh.

@@ -1,5 +1,7 @@
 use glam::{Vec3, Vec4};
 
+use crate::Window;
+
 /// How a picture is made.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
@@ -17,6 +19,12 @@ pub struct Settings {
     pub debug: DebugPasses,
     /// For shaders, in seconds.
     pub time: f32,
+    /// The picture's pixels to each of those that outlines are measured in, as on a dense screen.
+    pub pixel_scale: f32,
+    /// Only this part of the picture is drawn and read back.
+    pub window: Option<Window>,
+    /// The smallest copies on the screen are left out until the rest have about this many triangles.
+    pub most_triangles: Option<u64>,
 }
 
 impl Default for Settings {
@@ -29,6 +37,9 @@ impl Default for Settings {
             highlight: Vec4::new(1.0, 0.35, 0.0, 0.6),
             debug: DebugPasses::default(),
             time: 0.0,
+            pixel_scale: 1.0,
+            window: None,
+            most_triangles: None,
         }
     }
 }

@@ -2,7 +2,9 @@
 
 mod gpu;
 mod layer;
+mod picture;
 mod pipelines;
+mod recent;
 mod renderer;
 mod shader;
 mod streams;
@@ -11,5 +13,6 @@ mod uploads;
 
 pub use gpu::Gpu;
 pub use layer::{Layer, LayerContext};
-pub use renderer::{Ids, Picture, Renderer};
-pub use target::{Target, TargetFormat};
+pub use picture::{Ids, Picture};
+pub use renderer::Renderer;
+pub use target::{Backdrop, Target, TargetFormat};

@@ -102,7 +102,9 @@ impl Pipelines {
                 attributes,
             })
         });
-        let target = wgpu::ColorTargetState { blend: blend(state.blend), ..format.color.into() };
+        let mut target =
+            wgpu::ColorTargetState { blend: blend(state.blend), ..format.color.into() };
+        target.write_mask.set(wgpu::ColorWrites::ALL, state.blend != Blend::Holdout);
         Ok(gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: None,
             layout: Some(&self.layout),
@@ -188,7 +190,7 @@ fn blend(blend: Blend) -> Option<BlendState> {
     };
     let alpha = of(BlendFactor::Zero, BlendFactor::One);
     match blend {
-        Blend::Auto | Blend::Opaque => None,
+        Blend::Auto | Blend::Opaque | Blend::Holdout => None,
         Blend::Alpha => Some(BlendState::ALPHA_BLENDING),
         Blend::Add => {
             Some(BlendState { color: of(BlendFactor::SrcAlpha, BlendFactor::One), alpha })

@@ -6,45 +6,17 @@ use bytemuck::bytes_of;
 use wgpu::BufferUsages;
 
 use super::{
-    Gpu, Layer, LayerContext, Target, TargetFormat,
+    Backdrop, Gpu, Ids, Layer, LayerContext, Picture, Target, TargetFormat,
     pipelines::Pipelines,
+    recent::Recent,
     streams::{FrameUniforms, Layout, Stream},
-    target::{Attachments, Canvas},
+    target::{Attachments, Canvas, Start},
     uploads::{self, Geometry, Uploads},
 };
 use crate::{
-    Error, Pick, Scene, Settings, Stats, Topology, View,
+    Error, Pick, Scene, Settings, Stats, Topology, View, Window,
     frame::{self, Batch, Draw, Purpose, Uniforms},
 };
-
-/// A finished frame.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Picture {
-    /// Its width and height.
-    pub size: [u32; 2],
-    /// sRGB with straight alpha, by rows from the top.
-    pub rgba: Vec<[u8; 4]>,
-    /// What it took.
-    pub stats: Stats,
-}
-
-/// What each pixel of a frame shows. Outlines and overlays are not in it.
-#[derive(Clone, Debug)]
-pub struct Ids {
-    size: [u32; 2],
-    /// 0 for nothing, and otherwise one more than an index into `picks`.
-    pixels: Vec<[u8; 4]>,
-    picks: Vec<Pick>,
-}
-
-impl Ids {
-    /// What the pixel shows, if it is in the picture and is not background.
-    pub fn at(&self, [x, y]: [u32; 2]) -> Option<Pick> {
-        let index = y as usize * self.size[0] as usize + x as usize;
-        let pixel = self.pixels.get(index).filter(|_| x < self.size[0])?;
-        self.picks.get(u32::from_le_bytes(*pixel).checked_sub(1)? as usize).copied()
-    }
-}
 
 /// Draws scenes on one device, and keeps their shapes, images and pipelines there between frames.
 pub struct Renderer {
@@ -54,9 +26,29 @@ pub struct Renderer {
     blank: wgpu::BindGroup,
     vertices: Stream,
     uniforms: Stream,
-    /// For pictures and for ids.
-    attachments: [Option<Attachments>; 2],
-    canvas: Option<Canvas>,
+    attachments: Recent<Attachments>,
+    canvases: Recent<Canvas>,
+}
+
+/// What one pass draws.
+#[derive(Clone, Copy)]
+struct Shot<'a> {
+    scene: &'a Scene,
+    view: &'a View,
+    settings: &'a Settings,
+    purpose: Purpose,
+    start: Start<'a>,
+}
+
+impl<'a> Shot<'a> {
+    fn new(scene: &'a Scene, view: &'a View, settings: &'a Settings) -> Self {
+        let start = Start::Background(settings.background);
+        Self { scene, view, settings, purpose: Purpose::Color, start }
+    }
+
+    fn window(&self) -> Window {
+        self.settings.window.unwrap_or(Window::whole(self.view.size))
+    }
 }
 
 /// A draw with all that it needs on the device.
@@ -85,8 +77,8 @@ impl Renderer {
             uploads: Uploads::default(),
             vertices: Stream::new(BufferUsages::VERTEX),
             uniforms: Stream::new(BufferUsages::UNIFORM),
-            attachments: [None, None],
-            canvas: None,
+            attachments: Recent::new(),
+            canvases: Recent::new(),
         }
     }
 
@@ -104,9 +96,8 @@ impl Renderer {
         settings: &Settings,
         layers: Layers<'_, '_>,
     ) -> Result<Stats, Error> {
-        self.guarded(view, |this| {
-            Ok(this.submit(target, scene, view, settings, layers, Purpose::Color)?.0)
-        })
+        let shot = Shot::new(scene, view, settings);
+        self.guarded(shot, |this| Ok(this.submit(target, shot, layers)?.0))
     }
 
     /// Draws a frame and reads it back.
@@ -117,17 +108,33 @@ impl Renderer {
         settings: &Settings,
         layers: Layers<'_, '_>,
     ) -> Result<Picture, Error> {
-        let (mut rgba, (stats, _)) =
-            self.read_back(scene, view, settings, layers, Purpose::Color)?;
-        if settings.background[3] < u8::MAX {
-            for [red, green, blue, alpha] in &mut rgba {
-                let scale = 255.0 / f32::from((*alpha).max(1));
-                [red, green, blue]
-                    .into_iter()
-                    .for_each(|part| *part = (f32::from(*part) * scale + 0.5) as u8);
-            }
-        }
-        Ok(Picture { size: view.size, rgba, stats })
+        self.develop(Shot::new(scene, view, settings), layers)
+    }
+
+    /// The same, and keeps the frame on the device for [`Renderer::picture_over`].
+    pub fn backdrop(
+        &mut self,
+        scene: &Scene,
+        view: &View,
+        settings: &Settings,
+        layers: Layers<'_, '_>,
+    ) -> Result<(Picture, Backdrop), Error> {
+        let picture = self.picture(scene, view, settings, layers)?;
+        let drawn = self.attachments.latest().zip(self.canvases.latest());
+        let (attachments, canvas) = drawn.expect("a picture has just been drawn");
+        Ok((picture, self.gpu.guarded(|| Ok(attachments.keep(&self.gpu, &canvas.view)))?))
+    }
+
+    /// Adds `scene` to a copy of a backdrop of the same view, whose solid surfaces can hide it.
+    pub fn picture_over(
+        &mut self,
+        backdrop: &Backdrop,
+        scene: &Scene,
+        view: &View,
+        settings: &Settings,
+    ) -> Result<Picture, Error> {
+        let shot = Shot { start: Start::Backdrop(backdrop), ..Shot::new(scene, view, settings) };
+        self.develop(shot, &mut [])
     }
 
     /// The id pass, for picking.
@@ -138,13 +145,19 @@ impl Renderer {
         settings: &Settings,
         layers: Layers<'_, '_>,
     ) -> Result<Ids, Error> {
-        let (pixels, (_, picks)) = self.read_back(scene, view, settings, layers, Purpose::Ids)?;
-        Ok(Ids { size: view.size, pixels, picks })
+        let shot = Shot { purpose: Purpose::Ids, ..Shot::new(scene, view, settings) };
+        let (pixels, (_, picks)) = self.read_back(shot, layers)?;
+        Ok(Ids { window: shot.window(), pixels, picks })
+    }
+
+    fn develop(&mut self, shot: Shot<'_>, layers: Layers<'_, '_>) -> Result<Picture, Error> {
+        let (rgba, (stats, _)) = self.read_back(shot, layers)?;
+        Ok(Picture::new(rgba, shot.window().size, stats, shot.settings.background[3] == u8::MAX))
     }
 
     fn guarded<T>(
         &mut self,
-        view: &View,
+        shot @ Shot { view, .. }: Shot<'_>,
         work: impl FnOnce(&mut Self) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let [size, limit] =
@@ -156,6 +169,9 @@ impl Renderer {
         if view.size.contains(&0) || !view.view_projection().as_mat4().is_finite() {
             return Err(Error::Invalid("the picture has no pixels, or the camera has no view"));
         }
+        if !shot.window().is_part_of(view.size) {
+            return Err(Error::Invalid("the window is empty, or not within the picture"));
+        }
         let outcome = self.gpu.clone().guarded(|| work(self));
         if let Err(Error::Device(_)) = outcome {
             // What failed to be made must not be found in a cache.
@@ -166,40 +182,42 @@ impl Renderer {
 
     fn read_back(
         &mut self,
-        scene: &Scene,
-        view: &View,
-        settings: &Settings,
+        shot: Shot<'_>,
         layers: Layers<'_, '_>,
-        purpose: Purpose,
     ) -> Result<(Vec<[u8; 4]>, Submitted), Error> {
-        self.guarded(view, |this| {
-            let known = this.canvas.take().filter(|canvas| canvas.size == view.size);
-            let canvas = known.map_or_else(|| Canvas::new(&this.gpu, view.size), Ok)?;
+        self.guarded(shot, |this| {
+            let size = shot.view.size;
+            let canvas = this
+                .canvases
+                .get(size, |it| it.size == size, || Canvas::new(&this.gpu, size))?
+                .clone();
             let target = Target { view: &canvas.view, format: Canvas::FORMAT };
-            let submitted = this.submit(target, scene, view, settings, layers, purpose)?;
-            Ok((this.canvas.insert(canvas).read(&this.gpu)?, submitted))
+            let submitted = this.submit(target, shot, layers)?;
+            Ok((canvas.read(&this.gpu, shot.window())?, submitted))
         })
     }
 
     fn submit(
         &mut self,
         target: Target<'_>,
-        scene: &Scene,
-        view: &View,
-        settings: &Settings,
+        shot: Shot<'_>,
         layers: Layers<'_, '_>,
-        purpose: Purpose,
     ) -> Result<Submitted, Error> {
+        let Shot { scene, view, settings, purpose, start } = shot;
         let is_ids = purpose == Purpose::Ids;
         let samples = if settings.antialias && !is_ids { 4 } else { 1 };
         let format = TargetFormat { color: target.format, samples, is_ids };
+        let key = (format, view.size);
+        if matches!(start, Start::Backdrop(backdrop) if backdrop.key != key) {
+            return Err(Error::Invalid("the backdrop has another size, or other anti-aliasing"));
+        }
         self.uploads.sweep();
 
         let overlays =
             if is_ids { Vec::new() } else { frame::overlays(scene, view, settings.debug)? };
-        let mut batches = frame::batches(&scene.objects, view, settings.max_distance);
+        let mut batches = frame::batches(&scene.objects, view, settings);
         let copies = batches.iter().map(|batch| batch.copies.len() as u64).sum();
-        for mut overlay in frame::batches(&overlays, view, f32::INFINITY) {
+        for mut overlay in frame::batches(&overlays, view, &Settings::default()) {
             overlay.copies.iter_mut().for_each(|copy| copy.depth = 0.0);
             batches.push(overlay);
         }
@@ -235,12 +253,12 @@ impl Renderer {
         };
         layers.iter_mut().try_for_each(|layer| layer.prepare(&context))?;
 
-        let attachments = &mut self.attachments[usize::from(is_ids)];
-        attachments.take_if(|known| known.key != (format, view.size));
-        let attachments =
-            attachments.get_or_insert_with(|| Attachments::new(&self.gpu, format, view.size));
+        let make = || Ok(Attachments::new(&self.gpu, format, view.size));
+        let attachments = self.attachments.get(view.size, |known| known.key == key, make)?;
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
-        let mut pass = attachments.begin(&mut encoder, target.view, settings.background);
+        let mut pass = attachments.begin(&mut encoder, target.view, start);
+        let Window { at: [x, y], size: [width, height] } = shot.window();
+        pass.set_scissor_rect(x, y, width, height);
         pass.set_bind_group(0, &frame_group, &[]);
         let record = |pass: &mut wgpu::RenderPass<'_>, numbers: Range<usize>| {
             for number in numbers {

@@ -5,7 +5,7 @@ use std::sync::mpsc;
 use wgpu::{TextureFormat, TextureUsages};
 
 use super::{Gpu, gpu::failed};
-use crate::{Error, linear_from_srgb};
+use crate::{Error, Window, linear_from_srgb};
 
 /// A texture of the caller's to draw into. It has one sample, and the view's size.
 #[derive(Clone, Copy, Debug)]
@@ -65,6 +65,29 @@ impl TargetFormat {
     }
 }
 
+const USAGE: TextureUsages =
+    TextureUsages::RENDER_ATTACHMENT.union(TextureUsages::COPY_SRC).union(TextureUsages::COPY_DST);
+
+/// The colours and depths that a frame left on the device, for others to be drawn into.
+#[derive(Debug)]
+pub struct Backdrop {
+    pub(super) key: (TargetFormat, [u32; 2]),
+    textures: [wgpu::Texture; 2],
+}
+
+/// What a pass draws into.
+#[derive(Clone, Copy)]
+pub(super) enum Start<'a> {
+    Background([u8; 4]),
+    Backdrop(&'a Backdrop),
+}
+
+fn copy(encoder: &mut wgpu::CommandEncoder, from: [&wgpu::Texture; 2], to: [&wgpu::Texture; 2]) {
+    for (from, to) in from.into_iter().zip(to) {
+        encoder.copy_texture_to_texture(from.as_image_copy(), to.as_image_copy(), from.size());
+    }
+}
+
 /// The depth buffer and, with several samples, their colours.
 pub(super) struct Attachments {
     pub key: (TargetFormat, [u32; 2]),
@@ -75,20 +98,41 @@ pub(super) struct Attachments {
 impl Attachments {
     pub fn new(gpu: &Gpu, format: TargetFormat, size: [u32; 2]) -> Self {
         let make = |kind| {
-            let texture =
-                gpu.texture(size, kind, [1, format.samples], TextureUsages::RENDER_ATTACHMENT);
-            texture.create_view(&Default::default())
+            gpu.texture(size, kind, [1, format.samples], USAGE).create_view(&Default::default())
         };
         let samples = (format.samples > 1).then(|| make(format.color));
         Self { key: (format, size), depth: make(TargetFormat::DEPTH), samples }
+    }
+
+    fn textures<'a>(&'a self, target: &'a wgpu::TextureView) -> [&'a wgpu::Texture; 2] {
+        [self.samples.as_ref().unwrap_or(target).texture(), self.depth.texture()]
+    }
+
+    /// A copy of what the latest pass drew.
+    pub fn keep(&self, gpu: &Gpu, target: &wgpu::TextureView) -> Backdrop {
+        let ((format, size), own) = (self.key, self.textures(target));
+        let textures = own.map(|own| gpu.texture(size, own.format(), [1, format.samples], USAGE));
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        copy(&mut encoder, own, textures.each_ref());
+        gpu.queue.submit([encoder.finish()]);
+        Backdrop { key: self.key, textures }
     }
 
     pub fn begin<'a>(
         &self,
         encoder: &'a mut wgpu::CommandEncoder,
         target: &wgpu::TextureView,
-        background: [u8; 4],
+        start: Start<'_>,
     ) -> wgpu::RenderPass<'a> {
+        let (color, depth) = match start {
+            Start::Background(color) => {
+                (wgpu::LoadOp::Clear(self.key.0.clear_color(color)), wgpu::LoadOp::Clear(0.0))
+            }
+            Start::Backdrop(backdrop) => {
+                copy(encoder, backdrop.textures.each_ref(), self.textures(target));
+                (wgpu::LoadOp::Load, wgpu::LoadOp::Load)
+            }
+        };
         // Not discarded: wgpu would then clear them once more.
         let store = wgpu::StoreOp::Store;
         encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
@@ -96,14 +140,11 @@ impl Attachments {
                 view: self.samples.as_ref().unwrap_or(target),
                 depth_slice: None,
                 resolve_target: self.samples.as_ref().map(|_| target),
-                ops: wgpu::Operations {
-                    load: wgpu::LoadOp::Clear(self.key.0.clear_color(background)),
-                    store,
-                },
+                ops: wgpu::Operations { load: color, store },
             })],
             depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
                 view: &self.depth,
-                depth_ops: Some(wgpu::Operations { load: wgpu::LoadOp::Clear(0.0), store }),
+                depth_ops: Some(wgpu::Operations { load: depth, store }),
                 stencil_ops: None,
             }),
             ..Default::default()
@@ -112,6 +153,7 @@ impl Attachments {
 }
 
 /// A target of our own, with a buffer to read it through.
+#[derive(Clone)]
 pub(super) struct Canvas {
     pub size: [u32; 2],
     pub view: wgpu::TextureView,
@@ -126,8 +168,7 @@ impl Canvas {
             u64::from(Self::stride(size)) * u64::from(size[1]),
             wgpu::BufferUsages::MAP_READ,
         )?;
-        let usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC;
-        let view = gpu.texture(size, Self::FORMAT, [1, 1], usage).create_view(&Default::default());
+        let view = gpu.texture(size, Self::FORMAT, [1, 1], USAGE).create_view(&Default::default());
         Ok(Self { size, view, buffer })
     }
 
@@ -135,23 +176,29 @@ impl Canvas {
         (width * 4).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT)
     }
 
-    /// Waits for the device, and gives the pixels by rows from the top.
-    pub fn read(&self, gpu: &Gpu) -> Result<Vec<[u8; 4]>, Error> {
-        let (texture, stride) = (self.view.texture(), Self::stride(self.size));
+    /// Waits for the device, and gives the pixels of `window` by rows from the top.
+    pub fn read(&self, gpu: &Gpu, window: Window) -> Result<Vec<[u8; 4]>, Error> {
+        let (texture, stride) = (self.view.texture(), Self::stride(window.size));
+        let Window { at: [x, y], size: [width, height] } = window;
+        let origin = wgpu::Origin3d { x, y, z: 0 };
         let layout =
             wgpu::TexelCopyBufferLayout { bytes_per_row: Some(stride), ..Default::default() };
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
         let destination = wgpu::TexelCopyBufferInfo { buffer: &self.buffer, layout };
-        encoder.copy_texture_to_buffer(texture.as_image_copy(), destination, texture.size());
+        encoder.copy_texture_to_buffer(
+            wgpu::TexelCopyTextureInfo { origin, ..texture.as_image_copy() },
+            destination,
+            wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
+        );
         gpu.queue.submit([encoder.finish()]);
         let (sender, mapped) = mpsc::channel();
         self.buffer.map_async(wgpu::MapMode::Read, .., move |outcome| _ = sender.send(outcome));
         gpu.device.poll(wgpu::PollType::wait_indefinitely()).map_err(failed)?;
         mapped.recv().map_err(failed)?.map_err(failed)?;
-        let [width, height] = self.size.map(|side| side as usize);
-        let mut pixels = Vec::with_capacity(width * height);
-        for row in self.buffer.get_mapped_range(..).map_err(failed)?.chunks(stride as usize) {
-            pixels.extend_from_slice(&row.as_chunks().0[..width]);
+        let (mut pixels, end) =
+            (Vec::with_capacity(window.area()), u64::from(stride) * u64::from(height));
+        for row in self.buffer.get_mapped_range(..end).map_err(failed)?.chunks(stride as usize) {
+            pixels.extend_from_slice(&row.as_chunks().0[..width as usize]);
         }
         self.buffer.unmap();
         Ok(pixels)

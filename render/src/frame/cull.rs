@@ -7,12 +7,14 @@ use hashbrown::HashMap;
 use levelwright_geom::{Aabb, camera::Frustum, parallel};
 
 use super::Pick;
-use crate::{Lod, Object, Pose, View, Width, shape::transformed};
+use crate::{Lod, Object, Pose, Settings, View, Width, Window, shape::transformed};
 
 /// Copies per job.
 const STEP: usize = 2048;
 /// How many widths an outline's sharpest corner sticks out; see the shader.
 const MITRE_LIMIT: f32 = 2.5;
+/// What covers this much of the picture, such as the ground, is outside any limit on triangles.
+const ALWAYS_KEPT: f32 = 0.125;
 
 /// Copies that differ only in place and pose.
 pub(crate) struct Batch<'a> {
@@ -31,6 +33,8 @@ pub(crate) struct Placed<'a> {
     /// Of its middle, and never negative.
     pub depth: f32,
     pub pick: Pick,
+    /// The share of the picture that it covers.
+    coverage: f32,
     lod: u32,
     is_mirrored: bool,
 }
@@ -51,24 +55,34 @@ struct Culler {
     is_perspective: bool,
     area: f32,
     max_distance: f32,
+    pixel_scale: f32,
 }
 
 /// In the order of their first objects.
-pub(crate) fn batches<'a>(objects: &'a [Object], view: &View, max_distance: f32) -> Vec<Batch<'a>> {
+pub(crate) fn batches<'a>(
+    objects: &'a [Object],
+    view: &View,
+    settings: &Settings,
+) -> Vec<Batch<'a>> {
+    let window = settings.window.unwrap_or(Window::whole(view.size));
     let culler = Culler {
         view_from_world: view.view_from_world,
         is_left_handed: view.view_from_world.matrix3.determinant() > 0.0,
-        frustum: Frustum::new(&view.projection()),
+        frustum: Frustum::new(&(window.magnification(view.size) * view.projection())),
         focal_length: view.focal_length(),
         is_perspective: view.is_perspective(),
         area: view.size[0] as f32 * view.size[1] as f32,
-        max_distance,
+        max_distance: settings.max_distance,
+        pixel_scale: settings.pixel_scale,
     };
-    let seen = parallel::map_ranges(objects.len(), STEP / 16, |range| {
+    let mut seen = parallel::map_ranges(objects.len(), STEP / 16, |range| {
         let mut seen = Vec::new();
         range.for_each(|index| culler.cull(&objects[index], index as u32, &mut seen));
         seen
     });
+    if let Some(most_triangles) = settings.most_triangles {
+        thin(&mut seen, objects, most_triangles);
+    }
     let (mut batches, mut numbers) = (Vec::<Batch<'a>>::new(), HashMap::new());
     let likeness = |copy: &Placed<'_>| (copy.pick.object, copy.lod, copy.is_mirrored);
     for run in seen.iter().flat_map(|seen| seen.chunk_by(|a, b| likeness(a) == likeness(b))) {
@@ -89,6 +103,26 @@ pub(crate) fn batches<'a>(objects: &'a [Object], view: &View, max_distance: f32)
     batches
 }
 
+/// Keeps the largest on the screen, as many as have `most_triangles` between them.
+fn thin(seen: &mut [Vec<Placed<'_>>], objects: &[Object], most_triangles: u64) {
+    // The high bits of a positive number go with its logarithm.
+    let class = |copy: &Placed<'_>| (copy.coverage.min(ALWAYS_KEPT).to_bits() >> 19) as usize;
+    let largest = (ALWAYS_KEPT.to_bits() >> 19) as usize;
+    let mut triangles = vec![0; largest + 1];
+    for copy in seen.iter().flatten() {
+        let shape = &objects[copy.pick.object as usize].mesh.lods[copy.lod as usize].shape;
+        triangles[class(copy)] += shape.indices.len() as u64 / 3;
+    }
+    let mut sum = 0;
+    let first_too_many = triangles[..largest].iter().rposition(|own| {
+        sum += own;
+        sum > most_triangles
+    });
+    if let Some(too_small) = first_too_many {
+        seen.iter_mut().for_each(|seen| seen.retain(|copy| class(copy) > too_small));
+    }
+}
+
 impl Culler {
     fn cull<'a>(&self, object: &'a Object, index: u32, seen: &mut Vec<Placed<'a>>) {
         let (mesh, pose) = (&*object.mesh, object.pose.as_deref());
@@ -104,7 +138,7 @@ impl Culler {
         let (mut pixels, mut units) = (0.0f32, 0.0f32);
         for pass in mesh.all_passes(object.overrides.as_deref()).filter(|pass| pass.enabled) {
             match pass.outline.map(|outline| outline.width) {
-                Some(Width::Pixels(width)) => pixels = pixels.max(width),
+                Some(Width::Pixels(width)) => pixels = pixels.max(width * self.pixel_scale),
                 Some(Width::World(width)) => units = units.max(width),
                 None => {}
             }
@@ -135,6 +169,7 @@ impl Culler {
                 pose,
                 depth: seen.centre().z.max(f32::MIN_POSITIVE),
                 pick: Pick { object: index, instance: instance as u32 },
+                coverage,
                 lod: lod as u32,
                 is_mirrored: is_inside_out != (placement.matrix3.determinant() < 0.0),
             })

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::{Batch, Features, Purpose, style::Style};
-use crate::{Blend, DepthTest, Settings};
+use crate::{DepthTest, Settings};
 
 /// One section of some copies of a batch, in one pass.
 #[derive(Clone)]
@@ -33,8 +33,9 @@ pub(crate) fn plan<'a>(
                 let state = &mut style.state;
                 state.is_mirrored = batch.is_mirrored;
                 state.features.set(Features::POSED, batch.is_posed());
-                let is_solid = (state.blend, state.depth_test, state.writes_depth)
-                    == (Blend::Opaque, DepthTest::Nearer, true);
+                let is_solid = state.blend.is_solid()
+                    && state.depth_test == DepthTest::Nearer
+                    && state.writes_depth;
                 // A pass may not overtake an earlier one, but an outline lies behind what it follows.
                 let must_wait = late_section == Some(coat.section) && coat.pass.outline.is_none();
                 let copies = 0..batch.copies.len() as u32;

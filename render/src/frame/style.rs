@@ -119,7 +119,7 @@ impl<'a> Style<'a> {
                 if span.topology == Topology::Triangles
                     && !matches!(outline.width, Width::Pixels(..=0.0) | Width::World(..=0.0)) =>
             {
-                Self::outline(coat, span, outline)
+                Self::outline(coat, span, outline, settings.pixel_scale)
             }
             _ => [None, None],
         }
@@ -152,14 +152,14 @@ impl<'a> Style<'a> {
             given => given,
         };
         let mut features = Features::empty();
-        features.set(Features::BLEND, blend != Blend::Opaque);
+        features.set(Features::BLEND, !blend.is_solid());
         if let Some(shader) = &pass.shader {
             features.set(Features::DISPLACE, defines(shader, "displace"));
             features.set(Features::SHADE, defines(shader, "shade"));
             features.set(Features::NORMAL, span.has_normals && pass.outline.is_none());
             features |= Features::UV;
         }
-        let is_solid = blend == Blend::Opaque && pass.depth_test == DepthTest::Nearer;
+        let is_solid = blend.is_solid() && pass.depth_test == DepthTest::Nearer;
         let state = State {
             features,
             shader: pass.shader.clone(),
@@ -226,7 +226,7 @@ impl<'a> Style<'a> {
         style
     }
 
-    fn outline(coat: &Coat<'a>, span: &Span, outline: Outline) -> [Option<Self>; 2] {
+    fn outline(coat: &Coat<'a>, span: &Span, outline: Outline, scale: f32) -> [Option<Self>; 2] {
         let mut fringe = Self::cut_out(coat, coat.own, span, SOLID_ALPHA);
         let (cull, offset) = match outline.kind {
             OutlineKind::Hull => (Cull::Front, HULL_OFFSET),
@@ -235,7 +235,7 @@ impl<'a> Style<'a> {
         fringe.uniforms = Uniforms {
             ink: coat.material.color,
             width: match outline.width {
-                Width::Pixels(pixels) => [pixels, 0.0],
+                Width::Pixels(pixels) => [pixels * scale, 0.0],
                 Width::World(units) => [0.0, units],
             },
             fade: outline.fade.unwrap_or([f32::MAX / 2.0, f32::MAX]),

@@ -5,11 +5,11 @@ mod resident;
 use std::sync::Arc;
 
 use glam::{DAffine3, DVec3};
-use levelwright_geom::Bounds;
+use levelwright_geom::{Bounds, camera::Frustum};
 use levelwright_terrain::{Rect, Spot, Terrain, art::Atlas};
 
 use self::resident::{Resident, Uniforms};
-use crate::{Error, Layer, LayerContext};
+use crate::{Error, Layer, LayerContext, Window};
 
 /// The side of a chunk in tiles.
 const CHUNK: u16 = 32;
@@ -142,8 +142,11 @@ impl TerrainLayer {
 
     /// The south-west corners of the chunks that can be seen, nearest first.
     fn visible(&self, context: &LayerContext<'_>) -> Vec<[u32; 2]> {
-        let (frustum, eye) = (context.view.frustum(), context.view.eye());
-        let reach = self.cull_distance.min(context.settings.max_distance.into());
+        let LayerContext { view, settings, .. } = context;
+        let window = settings.window.unwrap_or(Window::whole(view.size));
+        let frustum = Frustum::new(&(window.magnification(view.size) * view.view_projection()));
+        let eye = view.eye();
+        let reach = self.cull_distance.min(settings.max_distance.into());
         let seen = self
             .chunks()
             .spots()

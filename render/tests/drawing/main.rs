@@ -3,5 +3,6 @@
 mod deforming;
 mod fixture;
 mod outlines;
+mod parts;
 mod passes;
 mod visibility;
