@@ -48,6 +48,8 @@ pub enum Command {
     Serve(crate::rpc::ServeOptions),
     /// Make, paint, sculpt, bake and export tile terrain
     Terrain(super::terrain::TerrainArgs),
+    /// Open levels in the browser, to see and fix findings, merge, and paint terrain
+    View(crate::view::ViewOptions),
     /// Explain a rule, or list them all
     Rule {
         /// Such as foliage/floating

@@ -53,6 +53,7 @@ pub fn run() -> ExitCode {
         Command::Unmerge { args, params } => merge::unmerge(&args, &params).map(|()| true),
         Command::Serve(options) => crate::rpc::serve(&options).map_err(Failure::from),
         Command::Terrain(args) => terrain::run(&args).map(|()| true),
+        Command::View(options) => crate::view::run(&options).map_err(Failure::from),
         Command::Rule { name, format } => explain(name, format).map(|()| true),
     };
     match outcome {

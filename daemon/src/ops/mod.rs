@@ -45,7 +45,7 @@ pub use project::{WorldPlan, identity, plan_worlds};
 pub use query::{ObjectInfo, QueryParams, QueryReport, Ray};
 pub use render::{
     CameraInfo, Color, DebugPass, Encoding, Legend, Numbers, PassParams, Picked, RenderParams,
-    RenderReport, RenderSummary, Size,
+    RenderReport, RenderSummary, Size, viewport,
 };
 pub use rules::Rule;
 pub use save::{CookParams, SaveParams, Saved};

@@ -17,6 +17,7 @@ use super::{
     },
     workers::survives,
 };
+use crate::ops::Access;
 
 pub struct Connection {
     server: Arc<Server>,
@@ -42,6 +43,11 @@ impl Connection {
         Ok(Self { server, peer, lsp, has_exited: false })
     }
 
+    /// In place of the roots that `initialize` would give the client.
+    pub fn grant(&self, access: Access) {
+        _ = self.peer.access.set(access);
+    }
+
     /// Returns, once all that was asked is done, whether the client had asked for `shutdown`.
     pub fn serve(mut self, mut frames: impl Iterator<Item = Result<Vec<u8>, BadFrame>>) -> bool {
         while !self.has_exited
@@ -62,6 +68,7 @@ impl Connection {
         self.lsp.close_documents();
         self.peer.finish_calls();
         self.server.worlds.release(&self.peer);
+        self.server.views.release(&self.peer);
         self.peer.outbox.flush_and_close();
         self.lsp.phase() == Phase::ShutDown
     }

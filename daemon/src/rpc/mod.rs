@@ -9,11 +9,13 @@
 mod connection;
 mod failure;
 mod feed;
+mod hosted;
 mod lsp;
 mod meter;
 mod methods;
 mod peer;
 mod transport;
+mod views;
 mod watch;
 mod workers;
 mod worlds;
@@ -26,9 +28,10 @@ use std::{
 };
 
 use connection::Connection;
+pub(crate) use hosted::Hosted;
+pub(crate) use transport::listen::{Entrance, Loopback};
 use transport::{
     frame::{Frames, MOST_BODY_BYTES},
-    listen::{self, Loopback},
     outbox::Output,
 };
 
@@ -66,6 +69,9 @@ pub enum ServeError {
         /// What the system said.
         cause: io::Error,
     },
+    /// The levels that the server was to hold could not be read.
+    #[error("{0}")]
+    Open(String),
     /// The token could not be made or stored.
     #[error("cannot write the token: {0}")]
     Token(io::Error),
@@ -82,6 +88,7 @@ struct Server {
     /// Whether clients came through a socket, rather than having started the process.
     is_shared: bool,
     worlds: worlds::Worlds,
+    views: views::Views,
     watcher: Arc<watch::Watcher>,
     open_documents: lsp::OpenDocuments,
 }
@@ -97,6 +104,16 @@ impl Server {
     }
 }
 
+fn real_roots<'a>(
+    roots: impl IntoIterator<Item = &'a PathBuf>,
+) -> Result<Vec<PathBuf>, ServeError> {
+    let real = |root: &PathBuf| {
+        let real = dunce::canonicalize(root).ok().filter(|root| root.is_dir());
+        real.ok_or_else(|| ServeError::Root(root.clone()))
+    };
+    roots.into_iter().map(real).collect()
+}
+
 /// Serves until told to stop. Returns whether the client asked for `shutdown` before it left.
 pub fn serve(options: &ServeOptions) -> Result<bool, ServeError> {
     if options.openrpc {
@@ -105,14 +122,13 @@ pub fn serve(options: &ServeOptions) -> Result<bool, ServeError> {
     }
     let is_shared = options.listen.is_some();
     let current = (is_shared && options.roots.is_empty()).then(|| PathBuf::from("."));
-    let roots = options.roots.iter().chain(&current).map(|root| {
-        let real = dunce::canonicalize(root).ok().filter(|root| root.is_dir());
-        real.ok_or_else(|| ServeError::Root(root.clone()))
-    });
-    let roots = roots.collect::<Result<_, _>>()?;
+    let roots = real_roots(options.roots.iter().chain(&current))?;
     let server = Arc::new(Server { roots, is_shared, ..Server::default() });
     if let Some(address) = options.listen {
-        match listen::listen(server, address, options.token_file.as_deref())? {}
+        let entrance = Entrance::new(address, options.token_file.as_deref())?;
+        let (address, file) = (entrance.address, entrance.token.file.to_string_lossy());
+        let greeting = serde_json::json!({"address": address, "tokenFile": file});
+        match entrance.serve(server, None, || writeln!(io::stdout(), "{greeting}"))? {}
     }
     // Cutting off the only client would end the process, and its worlds with it.
     let writer = Box::new(io::stdout());

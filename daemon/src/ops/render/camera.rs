@@ -93,13 +93,13 @@ pub fn choose(
 }
 
 /// From the subject to the camera. A model's front faces +Z where Y is up.
-fn orbit([around, above]: [f64; 2], up: DVec3) -> DVec3 {
+pub fn orbit([around, above]: [f64; 2], up: DVec3) -> DVec3 {
     let turn =
         DQuat::from_rotation_y(around.to_radians()) * DQuat::from_rotation_x(-above.to_radians());
     DQuat::from_rotation_arc(DVec3::Y, up) * turn * DVec3::Z
 }
 
-fn described(view: View, distance: f64) -> (View, CameraInfo) {
+pub fn described(view: View, distance: f64) -> (View, CameraInfo) {
     let target = view.view_from_world.inverse().transform_point3(DVec3::Z * distance);
     let (fov, ortho_width) = match view.lens {
         Lens::Perspective { fov_degrees, .. } => (Some(fov_degrees), None),
@@ -139,7 +139,11 @@ fn of_level(
 }
 
 /// The boxes to frame.
-fn subjects(world: &World, dressed: &Dressed, patterns: &[String]) -> Result<Vec<Bounds>, Error> {
+pub fn subjects(
+    world: &World,
+    dressed: &Dressed,
+    patterns: &[String],
+) -> Result<Vec<Bounds>, Error> {
     let globs = Globs::new(patterns)?;
     let objects = dressed.scene.objects.iter().zip(&dressed.owners);
     let objects = objects.filter(|&(_, &id)| globs.is_empty() || is_under(world, id, &globs));

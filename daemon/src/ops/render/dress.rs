@@ -30,11 +30,14 @@ pub struct Dressed {
     pub scene: Scene,
     /// For each of the first objects of the scene, the world's.
     pub owners: Vec<ObjectId>,
+    /// For each of those, whether the animation that plays can move it.
+    pub are_moving: Vec<bool>,
     /// Round each chunk of tile terrain, with its object.
     pub chunks: Vec<(ObjectId, Bounds)>,
 }
 
 impl Dressed {
+    /// The wardrobe's terrain must be up to date.
     pub fn new(
         world: &World,
         files: &Files,
@@ -58,7 +61,6 @@ impl Dressed {
         meshes.extend(walk.drawn.iter().map(|&(mesh, _)| mesh));
         wardrobe.fetch(files, world, &meshes, &mut report.warnings);
         report.warnings.extend(walk.warnings.iter().chain(&wardrobe.warnings).cloned());
-        wardrobe.terrain.update(world, files, &params.art)?;
         let chunks = wardrobe.terrain.bounds();
         if walk.drawn.is_empty() && chunks.is_empty() {
             report.warnings.insert("the scene has no mesh to draw".into());
@@ -85,8 +87,10 @@ impl Dressed {
         let skins: HashMap<_, _> = (wardrobe.levels.iter())
             .flat_map(|level| level.skinned.iter().map(|(&id, &skin)| (id, &level.skins[skin])))
             .collect();
-        let (mut dressed, mut variants) =
-            (Self { scene: Scene::default(), owners: Vec::new(), chunks }, HashMap::new());
+        let (mut dressed, mut variants) = (
+            Self { scene: Scene::default(), owners: Vec::new(), are_moving: Vec::new(), chunks },
+            HashMap::new(),
+        );
         for ((mesh, shown), instances) in walk.drawn.iter().zip(placements) {
             let Some(outfit) = wardrobe.outfit(*mesh) else { continue };
             let set =
@@ -112,6 +116,10 @@ impl Dressed {
                 ..object
             });
             dressed.owners.push(shown.owner);
+            let joints = skin.into_iter().flat_map(|skin| &skin.joints).map(|&(joint, _)| joint);
+            dressed
+                .are_moving
+                .push(joints.chain([shown.id, shown.owner]).any(|id| motion.drives(id)));
             let skeleton = skin.filter(|_| params.debug.contains(&DebugPass::Skeleton));
             dressed.scene.bones.extend(skeleton.into_iter().flat_map(|skin| motion.bones(skin)));
         }

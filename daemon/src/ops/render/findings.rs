@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use hashbrown::{HashMap, HashSet};
 use levelwright_render::{DepthTest, Material, Mesh, Object, Outline, Pass, Pointer, Width};
-use levelwright_world::{ObjectId, World};
+use levelwright_world::{ObjectId, Target, World};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -27,7 +27,7 @@ pub struct Legend {
 }
 
 /// None is a colour of leaves. A rule that is not about a plant has none.
-fn color_of(rule: Rule) -> Option<Color> {
+pub fn color_of(rule: Rule) -> Option<Color> {
     let rgba: u32 = match rule {
         Rule::NoGround => 0xff00ffff,
         Rule::Floating => 0xff1e1eff,
@@ -61,7 +61,9 @@ pub fn mark(
         let pointers =
             findings.iter().map(|it| Pointer { target: it.position, color: color.linear() });
         dressed.scene.pointers.extend(pointers);
-        add_marks(dressed, world, &findings, passes(rule, color));
+        let targets = findings.iter().map(|finding| finding.target());
+        let mut marks = redrawn(dressed, world, targets, &passes(rule, color));
+        dressed.scene.objects.append(&mut marks);
     }
     legend
 }
@@ -77,9 +79,15 @@ fn passes(rule: Rule, color: Color) -> Vec<Pass> {
     }
 }
 
-fn add_marks(dressed: &mut Dressed, world: &World, findings: &[&Finding], passes: Vec<Pass>) {
+/// What the targets draw, with other passes.
+pub fn redrawn(
+    dressed: &Dressed,
+    world: &World,
+    targets: impl Iterator<Item = Target>,
+    passes: &[Pass],
+) -> Vec<Object> {
     let (mut whole, mut slots) = (HashSet::new(), HashMap::<ObjectId, Vec<u32>>::new());
-    for target in findings.iter().map(|finding| finding.target()) {
+    for target in targets {
         match target.slot {
             Some(slot) => slots.entry(target.object).or_default().push(slot),
             None => whole.extend(world.subtree(target.object)),
@@ -97,9 +105,9 @@ fn add_marks(dressed: &mut Dressed, world: &World, findings: &[&Finding], passes
                 _ => continue,
             };
         let mesh = meshes.entry(Arc::as_ptr(&object.mesh)).or_insert_with(|| {
-            Arc::new(Mesh { passes: passes.clone(), ..Mesh::clone(&object.mesh) })
+            Arc::new(Mesh { passes: passes.into(), ..Mesh::clone(&object.mesh) })
         });
         marks.push(Object { mesh: mesh.clone(), instances, overrides: None, ..object.clone() });
     }
-    dressed.scene.objects.append(&mut marks);
+    marks
 }

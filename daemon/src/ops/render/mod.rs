@@ -7,6 +7,7 @@ mod motion;
 mod params;
 mod passes;
 mod spelling;
+pub mod viewport;
 mod walk;
 mod wardrobe;
 
@@ -113,12 +114,7 @@ impl Session {
         params: &RenderParams,
         progress: &dyn Progress,
     ) -> Result<RenderReport, Error> {
-        self.draw(params, progress).inspect_err(|error| {
-            // A device that was lost stays so, and the next picture needs another.
-            if let Error::Render(levelwright_render::Error::Device(_)) = error {
-                *STUDIO.lock() = Studio { renderer: None, wardrobes: Vec::new() };
-            }
-        })
+        self.draw(params, progress).inspect_err(Studio::recover)
     }
 
     fn draw(
@@ -141,6 +137,7 @@ impl Session {
             return Err(Cancelled.into());
         }
         let (renderer, wardrobe) = studio.ready_for(&self.files, world)?;
+        wardrobe.terrain.update(world, &self.files, &params.art)?;
         let motion = Motion::new(world, &self.files, wardrobe, params, &mut report)?;
         let mut dressed = Dressed::new(world, &self.files, wardrobe, &motion, params, &mut report)?;
         let (mut view, camera) = camera::choose(world, wardrobe, &motion, &dressed, params)?;
@@ -184,17 +181,19 @@ impl Session {
         Ok(match (&params.output, params.encoding) {
             (Some(output), _) => self.files.write_picture(output, pixels).map(|()| None)?,
             (None, Encoding::Rgba) => Some(STANDARD.encode(pixels.rgba.as_flattened())),
-            (None, _) => Some(
-                STANDARD.encode(
-                    Picture::encode(pixels.size, &pixels.rgba)
-                        .map_err(|error| Error::Invalid(error.to_string()))?,
-                ),
-            ),
+            (None, _) => Some(png(pixels.size, &pixels.rgba)?),
         })
     }
 }
 
 impl Studio {
+    /// A device that was lost stays so, and the next picture needs another.
+    fn recover(error: &Error) {
+        if let Error::Render(levelwright_render::Error::Device(_)) = error {
+            *STUDIO.lock() = Self { renderer: None, wardrobes: Vec::new() };
+        }
+    }
+
     fn ready_for(
         &mut self,
         files: &Arc<Files>,
@@ -213,6 +212,12 @@ impl Studio {
         });
         Ok((self.renderer.insert(renderer), &mut self.wardrobes[at].1))
     }
+}
+
+/// A PNG file in base64.
+fn png(size: [u32; 2], pixels: &[[u8; 4]]) -> Result<String, Error> {
+    let file = Picture::encode(size, pixels).map_err(|error| Error::Invalid(error.to_string()))?;
+    Ok(STANDARD.encode(file))
 }
 
 fn settings(world: &World, params: &RenderParams) -> Settings {

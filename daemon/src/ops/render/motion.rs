@@ -4,12 +4,9 @@ use std::cell::RefCell;
 
 use glam::{DAffine3, DVec3};
 use hashbrown::HashMap;
-use levelwright_formats::{
-    Files,
-    look::{LookId, SkinLook},
-};
+use levelwright_formats::{Files, look::SkinLook};
 use levelwright_render::{Pose, Value};
-use levelwright_world::{LevelId, ObjectId, Transform, World};
+use levelwright_world::{ObjectId, Transform, World};
 use smallvec::SmallVec;
 
 use super::{RenderParams, RenderReport, wardrobe::Wardrobe};
@@ -32,11 +29,8 @@ impl<'a> Motion<'a> {
         params: &RenderParams,
         report: &mut RenderReport,
     ) -> Result<Self, Error> {
-        let mut ids = Vec::new();
-        for (level, look) in (0..).map(LevelId).zip(&wardrobe.levels) {
-            ids.extend((0..look.animations.len() as u32).map(|index| LookId { level, index }));
-            report.animations.extend_from_slice(&look.animations);
-        }
+        let ids: Vec<_>;
+        (ids, report.animations) = wardrobe.animations().unzip();
         let names = Vec::from_iter(report.animations.iter().map(|name| [name.as_str()]));
         let played = match (&params.animation, params.time) {
             (Some(wanted), _) => match choose("animation", wanted, &names) {
@@ -71,6 +65,12 @@ impl<'a> Motion<'a> {
             Value::Weights(weights) => return drop(self.weights.insert(id, weights)),
         }
         *transform = Transform::Trs { translation, rotation, scale };
+    }
+
+    /// Whether an animation moves or morphs it, or one of its ancestors.
+    pub fn drives(&self, id: ObjectId) -> bool {
+        !self.transforms.is_empty()
+            && self.world.lineage(id).any(|(id, _)| self.transforms.contains_key(&id))
     }
 
     /// Relative to its parent.

@@ -7,13 +7,13 @@ use levelwright_render::{
     self as render, Bias, Material, Outline, OutlineKind, Paint, Pass, Width,
 };
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::Color;
 use crate::ops::{Error, globs::Globs};
 
 /// One drawing of each mesh. The base pass comes first, unless one of them is marked as it.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct PassParams {
     /// What its material is listed as, if it is a colour.
@@ -55,7 +55,7 @@ pub struct PassParams {
 }
 
 /// What the width of a line is measured in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum WidthUnits {
     Pixels,
@@ -65,7 +65,7 @@ pub enum WidthUnits {
 macro_rules! spelt {
     ($(#[$doc:meta] $name:ident: $($variant:ident),*;)*) => {$(
         #[$doc]
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
         #[serde(rename_all = "lowercase")]
         pub enum $name { $($variant),* }
 

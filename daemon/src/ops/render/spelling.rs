@@ -14,6 +14,10 @@ pub struct Size(pub(super) [u32; 2]);
 impl Size {
     const LONGEST_SIDE: u32 = 16_384;
     const MOST_PIXELS: u32 = 8192 * 4320;
+
+    pub(super) fn is_allowed([width, height]: [u32; 2]) -> bool {
+        width.max(height) <= Self::LONGEST_SIDE && width * height <= Self::MOST_PIXELS
+    }
 }
 
 impl FromStr for Size {
@@ -23,9 +27,7 @@ impl FromStr for Size {
         let side = |part: &str| part.trim().parse::<u32>().ok().filter(|&side| side > 0);
         let sides = text.split_once(['x', 'X', '×']).and_then(|(w, h)| side(w).zip(side(h)));
         match sides.ok_or_else(|| format!("{text:?} is not a size such as 1280x720"))? {
-            (w, h) if w.max(h) <= Self::LONGEST_SIDE && w * h <= Self::MOST_PIXELS => {
-                Ok(Self([w, h]))
-            }
+            (w, h) if Self::is_allowed([w, h]) => Ok(Self([w, h])),
             _ => Err(format!(
                 "{text} is too large: a side may have {} pixels, and the whole as many as 8192x4320",
                 Self::LONGEST_SIDE

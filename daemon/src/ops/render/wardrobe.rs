@@ -188,6 +188,13 @@ impl Wardrobe {
         named.min_by_key(|(paint, _)| *paint).map(|(_, fabric)| fabric.material.clone())
     }
 
+    /// Those of all levels, each with its name.
+    pub fn animations(&self) -> impl Iterator<Item = (LookId, String)> {
+        (0..).map(LevelId).zip(&self.levels).flat_map(|(level, look)| {
+            (0..).map(move |index| LookId { level, index }).zip(look.animations.iter().cloned())
+        })
+    }
+
     /// A channel's node is the number of its object's id.
     pub fn clip(&mut self, files: &Files, id: LookId) -> &(Clip, Warnings) {
         self.clips.entry(id).or_insert_with(|| {

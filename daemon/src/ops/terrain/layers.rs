@@ -1,6 +1,6 @@
 //! A world's terrain in the renderer's terms, kept from picture to picture.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
 use levelwright_formats::Files;
 use levelwright_geom::Bounds;
@@ -16,8 +16,8 @@ pub struct TerrainLayers(BTreeMap<ObjectId, Kept>);
 
 struct Kept {
     layer: TerrainLayer,
-    /// The palette and the cell, if all the art is generated. The user's may change on disk.
-    generated: Option<(Vec<String>, Option<u32>)>,
+    /// What its art was made from: the palette, the tileset and the cell.
+    source: (Vec<String>, Option<PathBuf>, Option<u32>),
 }
 
 impl TerrainLayers {
@@ -28,14 +28,23 @@ impl TerrainLayers {
         files: &Files,
         art: &TilesetParams,
     ) -> Result<(), Error> {
+        // The user's art may have changed on disk.
+        self.0.retain(|_, Kept { source: (_, tileset, _), .. }| tileset.is_none());
+        self.follow(world, files, art)
+    }
+
+    /// The same, but art that has been read is not read again.
+    pub fn follow(
+        &mut self,
+        world: &World,
+        files: &Files,
+        art: &TilesetParams,
+    ) -> Result<(), Error> {
         let mut olds = std::mem::take(&mut self.0);
         for (id, terrain) in world.terrains() {
             let textures = &terrain.settings().textures;
-            let generated = art.tileset.is_none().then(|| (textures.clone(), art.cell));
-            let mut layer = match olds
-                .remove(&id)
-                .filter(|old| generated.is_some() && old.generated == generated)
-            {
+            let source = (textures.clone(), art.tileset.clone(), art.cell);
+            let mut layer = match olds.remove(&id).filter(|old| old.source == source) {
                 Some(old) => old.layer,
                 None => {
                     let Tileset { colour: color, normal, roughness, .. } =
@@ -45,7 +54,7 @@ impl TerrainLayers {
             };
             layer.update(terrain);
             layer.placement = world.transform_of(id.into());
-            self.0.insert(id, Kept { layer, generated });
+            self.0.insert(id, Kept { layer, source });
         }
         Ok(())
     }

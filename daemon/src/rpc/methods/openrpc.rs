@@ -7,7 +7,7 @@ use super::{METHODS, Method, PROGRESS_TOKEN, WORLD};
 use crate::rpc::{
     failure::Code,
     transport::message::Id,
-    worlds::{DiskChange, FindingsChanged, WorldId},
+    worlds::{DiskChange, FindingsChanged, Listing, WorldId},
 };
 
 pub fn document() -> Value {
@@ -18,6 +18,7 @@ pub fn document() -> Value {
         METHODS.iter().map(|method| describe(method, &mut inputs, &mut outputs)).collect();
     let notifications = [
         notification::<FindingsChanged>(FindingsChanged::METHOD, &mut outputs),
+        notification::<Listing>(Listing::METHOD, &mut outputs),
         notification::<DiskChange>(DiskChange::METHOD, &mut outputs),
     ];
     let errors = Code::ALL.iter().map(|code| {

@@ -162,6 +162,12 @@ fn reading() -> Vec<Method> {
             |open, Nothing {}, call| open.subscribe(call),
         ),
         Method::on_world(
+            "world/watch",
+            "Gives a world's state, and from then on sends it whenever it differs.",
+            Need::Status,
+            |open, Nothing {}, call| Ok(open.watch(call)),
+        ),
+        Method::on_world(
             "world/unsubscribe",
             "Stops the notifications.",
             Need::Reading,

@@ -108,6 +108,10 @@ impl Frame {
     pub fn bytes(&self) -> &[u8] {
         &self.buffer[self.start..]
     }
+
+    pub fn body(&self) -> &[u8] {
+        &self.buffer[Self::HEADER_ROOM..]
+    }
 }
 
 #[cfg(test)]

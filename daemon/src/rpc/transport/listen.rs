@@ -1,8 +1,9 @@
 //! Accepts clients on a loopback socket, and admits those that know the token.
 
 use std::{
+    cell::Cell,
     collections::VecDeque,
-    io::{self, BufReader, Read, Write},
+    io::{self, BufRead, BufReader, Read, Write},
     net::{Ipv4Addr, Shutdown, SocketAddr, TcpListener, TcpStream},
     path::Path,
     sync::{
@@ -13,13 +14,14 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{
-    frame::{Frames, MOST_BODY_BYTES},
+    frame::{BadFrame, Frames, MOST_BODY_BYTES},
     message::{self, Incoming, Request},
-    outbox::Output,
+    outbox::{Output, Sink},
     token::Token,
+    web,
 };
 use crate::rpc::{
     ServeError, Server,
@@ -54,31 +56,50 @@ impl std::str::FromStr for Loopback {
 struct Door {
     server: Arc<Server>,
     token: Token,
+    /// With one, clients speak HTTP first and then WebSocket.
+    reception: Option<Reception>,
     most_stall: Duration,
     /// The oldest first.
     strangers: Mutex<VecDeque<Arc<TcpStream>>>,
 }
 
-/// Serves until the process is told to stop.
-pub fn listen(
-    server: Arc<Server>,
-    Loopback(address): Loopback,
-    token_file: Option<&Path>,
-) -> Result<std::convert::Infallible, ServeError> {
-    let refused = |cause| ServeError::Listen { address, cause };
-    let listener = TcpListener::bind(address).map_err(refused)?;
-    let address = listener.local_addr().map_err(refused)?;
-    let token = Token::create(token_file).map_err(ServeError::Token)?;
-    let greeting = json!({"address": address, "tokenFile": token.file.to_string_lossy()});
-    let door =
-        Arc::new(Door { server, token, most_stall: MOST_STALL, strangers: Mutex::default() });
-    stop_on_signal(door.clone())?;
-    writeln!(io::stdout(), "{greeting}")?;
-    loop {
-        match listener.accept() {
-            Ok((stream, _)) => door.receive(Arc::new(stream)),
-            // Out of descriptors, most likely, until a connection ends.
-            Err(_) => std::thread::sleep(Duration::from_millis(50)),
+/// Answers a request in HTTP, and returns whether it has upgraded the socket.
+pub type Reception =
+    Box<dyn Fn(&mut dyn BufRead, &mut dyn Write) -> io::Result<bool> + Send + Sync>;
+
+/// A socket that listens, and the token that admits clients to it.
+pub struct Entrance {
+    listener: TcpListener,
+    pub address: SocketAddr,
+    pub token: Token,
+}
+
+impl Entrance {
+    pub fn new(Loopback(address): Loopback, token_file: Option<&Path>) -> Result<Self, ServeError> {
+        let refused = |cause| ServeError::Listen { address, cause };
+        let listener = TcpListener::bind(address).map_err(refused)?;
+        let address = listener.local_addr().map_err(refused)?;
+        Ok(Self { listener, address, token: Token::create(token_file).map_err(ServeError::Token)? })
+    }
+
+    /// Serves until the process is told to stop. `announce` is called once it is safe to tell it so.
+    pub(in crate::rpc) fn serve(
+        self,
+        server: Arc<Server>,
+        reception: Option<Reception>,
+        announce: impl FnOnce() -> io::Result<()>,
+    ) -> Result<std::convert::Infallible, ServeError> {
+        let (token, strangers) = (self.token, Mutex::default());
+        let door = Arc::new(Door { server, token, reception, most_stall: MOST_STALL, strangers });
+        stop_on_signal(door.clone())
+            .and_then(|()| announce())
+            .inspect_err(|_| door.token.withdraw())?;
+        loop {
+            match self.listener.accept() {
+                Ok((stream, _)) => door.receive(Arc::new(stream)),
+                // Out of descriptors, most likely, until a connection ends.
+                Err(_) => std::thread::sleep(Duration::from_millis(50)),
+            }
         }
     }
 }
@@ -119,14 +140,49 @@ impl Door {
     }
 
     fn attend(&self, stream: Arc<TcpStream>) -> io::Result<()> {
-        let deadline = Instant::now() + MOST_STRANGER_TIME;
-        let mut input = BufReader::new(Input { stream: &stream, deadline: Some(deadline) });
-        let first =
-            Frames::new(input.by_ref().take(MOST_STRANGER_BYTES), MOST_STRANGER_BYTES).next();
-        self.strangers.lock().retain(|stranger| !Arc::ptr_eq(stranger, &stream));
+        let outcome = self.converse(&stream);
+        self.stop_minding(&stream);
+        outcome
+    }
+
+    fn stop_minding(&self, stream: &Arc<TcpStream>) {
+        self.strangers.lock().retain(|stranger| !Arc::ptr_eq(stranger, stream));
+    }
+
+    fn converse(&self, stream: &Arc<TcpStream>) -> io::Result<()> {
         stream.set_nodelay(true)?;
         stream.set_write_timeout(Some(self.most_stall))?;
-        let Some(first) = first else { return Ok(()) };
+        let deadline = Cell::new(Some(Instant::now() + MOST_STRANGER_TIME));
+        let mut input = BufReader::new(Input { stream, deadline: &deadline });
+        let mut stranger = input.by_ref().take(MOST_STRANGER_BYTES);
+        let Some(reception) = &self.reception else {
+            let first = Frames::new(stranger, MOST_STRANGER_BYTES).next();
+            if let Some(connection) = self.admit(first, stream, Box::new(stream.try_clone()?))? {
+                deadline.set(None);
+                connection.serve(Frames::new(input, MOST_BODY_BYTES));
+            }
+            return Ok(());
+        };
+        if reception(&mut stranger, &mut &**stream)? {
+            let (mut messages, sink) = web::split(input, stream.try_clone()?, MOST_STRANGER_BYTES);
+            if let Some(connection) = self.admit(messages.next(), stream, Box::new(sink))? {
+                deadline.set(None);
+                messages.limit(MOST_BODY_BYTES);
+                connection.serve(messages);
+            }
+        }
+        Ok(())
+    }
+
+    /// Answers a stranger's first message. If it has the token, the stranger is a client.
+    fn admit(
+        &self,
+        first: Option<Result<Vec<u8>, BadFrame>>,
+        stream: &Arc<TcpStream>,
+        mut writer: Box<dyn Sink>,
+    ) -> io::Result<Option<Connection>> {
+        self.stop_minding(stream);
+        let Some(first) = first else { return Ok(None) };
         let request = match first.ok().and_then(|body| Incoming::parse(&body).ok()) {
             Some(Incoming::Request(request)) => Some(request),
             _ => None,
@@ -137,18 +193,16 @@ impl Door {
                 let why = "begin with initialize, and give initializationOptions.token";
                 let id = request.and_then(|request| request.id);
                 let refusal = message::refusal(id.as_ref(), &Failure::new(Code::Unauthorized, why));
-                return (&*stream).write_all(refusal.bytes());
+                return writer.send(&refusal, &mut |_| {}).map(|()| None);
             }
         };
-        input.get_mut().deadline = None;
         stream.set_read_timeout(None)?;
-        let (writer, shared) = (Box::new(stream.try_clone()?), stream.clone());
+        let shared = stream.clone();
         let hang_up = Box::new(move || _ = shared.shutdown(Shutdown::Both));
         let output = Output { writer, most_waiting_bytes: MOST_WAITING_BYTES, hang_up };
         let mut connection = Connection::open(self.server.clone(), output)?;
         connection.dispatch(initialize);
-        connection.serve(Frames::new(input, MOST_BODY_BYTES));
-        Ok(())
+        Ok(Some(connection))
     }
 
     fn admits(&self, request: &Request) -> bool {
@@ -164,12 +218,12 @@ impl Door {
 /// A socket's own timeout starts afresh with each byte; a deadline does not.
 struct Input<'a> {
     stream: &'a TcpStream,
-    deadline: Option<Instant>,
+    deadline: &'a Cell<Option<Instant>>,
 }
 
 impl Read for Input<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if let Some(deadline) = self.deadline {
+        if let Some(deadline) = self.deadline.get() {
             // A timeout of zero is an error, as it should be here.
             self.stream
                 .set_read_timeout(Some(deadline.saturating_duration_since(Instant::now())))?;
@@ -180,6 +234,8 @@ impl Read for Input<'_> {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     #[test]
@@ -198,7 +254,13 @@ mod tests {
         let token = Token::create(Some(&folder.path().join("token"))).unwrap();
         let options = json!({"token": std::fs::read_to_string(&token.file).unwrap()});
         let most_stall = Duration::from_millis(100);
-        let door = Door { server: Arc::default(), token, most_stall, strangers: Mutex::default() };
+        let door = Door {
+            server: Arc::default(),
+            token,
+            reception: None,
+            most_stall,
+            strangers: Mutex::default(),
+        };
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
         let mut client = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
         let mut send = |method, params: &Value| {
@@ -223,8 +285,10 @@ mod tests {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
         let mut stranger = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
         stranger.write_all(b"C").unwrap();
-        let mut input =
-            Input { stream: &listener.accept().unwrap().0, deadline: Some(Instant::now()) };
+        let mut input = Input {
+            stream: &listener.accept().unwrap().0,
+            deadline: &Cell::new(Some(Instant::now())),
+        };
         assert!(input.read(&mut [0]).is_err());
     }
 }

@@ -5,3 +5,4 @@ pub mod listen;
 pub mod message;
 pub mod outbox;
 mod token;
+mod web;

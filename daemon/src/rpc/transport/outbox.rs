@@ -18,11 +18,31 @@ const PATIENCE: Duration = Duration::from_secs(5);
 
 /// The way to a client.
 pub struct Output {
-    pub writer: Box<dyn Write + Send>,
+    pub writer: Box<dyn Sink>,
     /// A client is cut off if it is sent more while this much waits behind the frame being written.
     pub most_waiting_bytes: usize,
     /// Ends the connection, waking whatever reads or writes it.
     pub hang_up: Box<dyn FnOnce() + Send>,
+}
+
+/// What carries frames to a client.
+pub trait Sink: Send {
+    /// `on_progress` is told how many bytes are left, and at last that none are.
+    fn send(&mut self, frame: &Frame, on_progress: &mut dyn FnMut(usize)) -> io::Result<()>;
+}
+
+impl<W: Write + Send> Sink for W {
+    /// In pieces, so that a slow reader can be told from one that has stopped.
+    fn send(&mut self, frame: &Frame, on_progress: &mut dyn FnMut(usize)) -> io::Result<()> {
+        let mut left = frame.bytes().len();
+        for piece in frame.bytes().chunks(256 << 10) {
+            self.write_all(piece)?;
+            self.flush()?;
+            left -= piece.len();
+            on_progress(left);
+        }
+        Ok(())
+    }
 }
 
 pub struct Outbox {
@@ -54,7 +74,11 @@ impl Outbox {
         });
         let shared = outbox.clone();
         std::thread::Builder::new().name("writer".into()).spawn(move || {
-            while shared.take().is_some_and(|frame| shared.write(&frame, &mut writer).is_ok()) {}
+            let on_progress = &mut |left| {
+                shared.state.lock().writing_bytes = left;
+                shared.has_drained.notify_all();
+            };
+            while shared.take().is_some_and(|frame| writer.send(&frame, on_progress).is_ok()) {}
             shared.close();
         })?;
         Ok(outbox)
@@ -124,19 +148,6 @@ impl Outbox {
         state.writing_bytes = frame.bytes().len();
         state.waiting_bytes -= state.writing_bytes;
         Some(frame)
-    }
-
-    /// In pieces, so that a slow reader can be told from one that has stopped.
-    fn write(&self, frame: &Frame, writer: &mut impl Write) -> io::Result<()> {
-        let mut left = frame.bytes().len();
-        for piece in frame.bytes().chunks(256 << 10) {
-            writer.write_all(piece)?;
-            writer.flush()?;
-            left -= piece.len();
-            self.state.lock().writing_bytes = left;
-            self.has_drained.notify_all();
-        }
-        Ok(())
     }
 }
 

@@ -6,12 +6,15 @@ use std::{
 };
 
 use subtle::ConstantTimeEq;
+use tempfile::NamedTempFile;
 
 const RANDOM_BYTES: usize = 32;
 
 pub struct Token {
-    text: String,
+    pub text: String,
     pub file: PathBuf,
+    /// Other files that hold it.
+    copies: Vec<PathBuf>,
 }
 
 impl Token {
@@ -26,10 +29,7 @@ impl Token {
             Some(folder) => folder.into(),
             None => runtime.filter(|folder| folder.is_dir()).unwrap_or_else(std::env::temp_dir),
         };
-        // A temporary file is private from the moment that it exists.
-        let mut private =
-            tempfile::Builder::new().prefix("levelwright-").suffix(".token").tempfile_in(folder)?;
-        private.write_all(text.as_bytes())?;
+        let private = private_file(&folder, ".token", &text)?;
         let file = match file {
             Some(file) if holds_other_data(&file) => {
                 let why = format!("{} exists and holds no token", file.display());
@@ -38,7 +38,15 @@ impl Token {
             Some(file) => private.persist(&file).map(|_| file)?,
             None => private.keep()?.1,
         };
-        Ok(Self { text, file })
+        Ok(Self { text, file, copies: Vec::new() })
+    }
+
+    /// Writes contents that give the token away, to a private file that ends with it.
+    pub fn copy(&mut self, suffix: &str, contents: &str) -> io::Result<PathBuf> {
+        let folder = self.file.parent().unwrap_or(Path::new("."));
+        let (_, path) = private_file(folder, suffix, contents)?.keep()?;
+        self.copies.push(path.clone());
+        Ok(path)
     }
 
     /// Takes as long for a near miss as for a far one.
@@ -48,10 +56,18 @@ impl Token {
 
     /// Removes the file, unless a later server has put its own token there.
     pub fn withdraw(&self) {
+        self.copies.iter().for_each(|copy| _ = std::fs::remove_file(copy));
         if std::fs::read_to_string(&self.file).is_ok_and(|text| self.matches(&text)) {
             _ = std::fs::remove_file(&self.file);
         }
     }
+}
+
+/// A temporary file is private from the moment that it exists.
+fn private_file(folder: &Path, suffix: &str, contents: &str) -> io::Result<NamedTempFile> {
+    let mut file =
+        tempfile::Builder::new().prefix("levelwright-").suffix(suffix).tempfile_in(folder)?;
+    file.write_all(contents.as_bytes()).map(|()| file)
 }
 
 /// A slip on the command line must not cost a level.

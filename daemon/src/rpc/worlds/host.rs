@@ -61,6 +61,8 @@ pub struct Open {
 struct Holder {
     feed: Arc<Feed>,
     is_subscribed: bool,
+    /// For a watcher, the state that it last heard of.
+    watched: Option<Listing>,
 }
 
 pub(super) enum Origin {
@@ -70,7 +72,7 @@ pub(super) enum Origin {
 }
 
 /// An open world.
-#[derive(Clone, Serialize, JsonSchema)]
+#[derive(Clone, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Listing {
     pub world: WorldId,
@@ -105,6 +107,10 @@ pub struct Subscribed {
 pub struct Closed {
     /// False if another client still holds the world.
     freed: bool,
+}
+
+impl Listing {
+    pub const METHOD: &str = "world/didChange";
 }
 
 impl FindingsChanged {
@@ -223,7 +229,11 @@ impl Host {
 
 impl Open {
     fn hold(&mut self, call: &Call) -> &mut Holder {
-        let new = || Holder { feed: Feed::new(call.peer.outbox.clone()), is_subscribed: false };
+        let new = || Holder {
+            feed: Feed::new(call.peer.outbox.clone()),
+            is_subscribed: false,
+            watched: None,
+        };
         let holder = self.holders.entry(call.peer.number).or_insert_with(new);
         call.answer_through(&holder.feed);
         holder
@@ -271,7 +281,13 @@ impl Open {
     }
 
     pub fn unsubscribe(&mut self, call: &Call) {
-        self.hold(call).is_subscribed = false;
+        let holder = self.hold(call);
+        (holder.is_subscribed, holder.watched) = (false, None);
+    }
+
+    pub fn watch(&mut self, call: &Call) -> Listing {
+        let listing = self.listing();
+        self.hold(call).watched.insert(listing).clone()
     }
 
     pub fn declare_class(&mut self, class: ClassParams) -> Result<ClassParams, Failure> {
@@ -286,9 +302,18 @@ impl Open {
         !matches!(self.origin, Origin::Preview(_)) && !self.session.is_saved()
     }
 
-    /// Tells the list of worlds, and the subscribers, what has changed.
+    /// Tells the list of worlds, the watchers and the subscribers what has changed.
     pub fn announce(&mut self) {
-        self.server.worlds.post(&self.listing());
+        let listing = self.listing();
+        self.server.worlds.post(&listing);
+        for Holder { feed, watched, .. } in self.holders.values_mut() {
+            if let Some(watched) = watched.as_mut().filter(|watched| **watched != listing)
+                && let Some(frame) = message::request(None, Listing::METHOD, &listing)
+            {
+                watched.clone_from(&listing);
+                feed.notify(frame);
+            }
+        }
         if self.announced != self.session.revision()
             && let Ok(changes) = self.session.take_changes()
         {
