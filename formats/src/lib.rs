@@ -13,6 +13,7 @@ mod gltf;
 mod json;
 pub mod look;
 mod map;
+pub mod mirror;
 mod open;
 mod picture;
 mod save;

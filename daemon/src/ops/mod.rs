@@ -11,6 +11,7 @@ mod fix;
 mod globs;
 mod live;
 mod merge;
+mod mirror;
 mod plants;
 mod progress;
 mod project;
@@ -38,6 +39,9 @@ pub use live::{FindingChanges, FindingKey};
 pub use merge::{
     ActorPer, BatchInfo, Caller, ComponentClass, MergeParams, MergeReport, MergeSummary, Named,
     Originals, Pivot, SkippedInfo, Sources, UnmergeParams,
+};
+pub use mirror::{
+    Matrices, MirrorParams, SceneFlag, SceneMesh, SceneObject, SyncParams, SyncReport, Up,
 };
 pub use plants::{Description, PlantInfo};
 pub use progress::{Progress, Silent};

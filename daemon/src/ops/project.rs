@@ -32,10 +32,7 @@ pub fn plan_worlds(
             plan.named.push(level.clone());
             continue;
         }
-        let config = Config::find(level)
-            .filter(|path| access.permit(path).is_ok())
-            .map(|path| Config::read(&path).map(|config| (path, config)))
-            .transpose()?;
+        let config = config_for(level, access)?;
         let world = config
             .as_ref()
             .map(|(_, config)| &config.world)
@@ -45,6 +42,12 @@ pub fn plan_worlds(
         plans.push(WorldPlan { named: vec![level.clone()], neighbours, config });
     }
     Ok(plans)
+}
+
+/// The configuration that applies to a level, and where it is.
+pub fn config_for(level: &Path, access: &Access) -> Result<Option<(PathBuf, Config)>, Error> {
+    let path = Config::find(level).filter(|path| access.permit(path).is_ok());
+    path.map(|path| Config::read(&path).map(|config| (path, config))).transpose()
 }
 
 /// The same for every spelling of one existing file, and for a map and its folder.

@@ -68,7 +68,7 @@ impl Session {
 
     /// Whether closing the world would lose nothing.
     pub fn is_saved(&self) -> bool {
-        self.files.is_saved(&self.world)
+        self.keys.is_some() || self.files.is_saved(&self.world)
     }
 
     fn one_per_level<'a>(

@@ -12,6 +12,7 @@ use super::{
     Access, Config, Error, FindingChanges, Options, Progress, Silent, WorldPlan,
     fix::Habits,
     live::{Live, LiveStage, Pending},
+    mirror::Keys,
     settings::Settings,
     survey::{Judged, Library, Stage},
     transaction::Journal,
@@ -38,6 +39,8 @@ pub struct Session {
     pub(super) follows: bool,
     /// For a preview: the revision that it was forked at, and the edits since.
     pub(super) trial: Option<(u64, Journal)>,
+    /// For a mirror of an editor's scene.
+    pub(super) keys: Option<Arc<Keys>>,
 }
 
 /// The state of an open world.
@@ -100,7 +103,12 @@ impl Session {
         ))
     }
 
-    fn new(world: World, files: Arc<Files>, settings: Arc<Settings>, named_levels: usize) -> Self {
+    pub(super) fn new(
+        world: World,
+        files: Arc<Files>,
+        settings: Arc<Settings>,
+        named_levels: usize,
+    ) -> Self {
         Self {
             world,
             files,
@@ -116,6 +124,7 @@ impl Session {
             history: History::default(),
             follows: false,
             trial: None,
+            keys: None,
         }
     }
 

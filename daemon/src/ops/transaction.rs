@@ -190,6 +190,16 @@ impl Session {
         self.sweep();
     }
 
+    /// Counts the edits as a change that ends the history.
+    pub(super) fn commit_without_undo(&mut self, journal: Journal) {
+        if journal.len() > 0 {
+            let back = self.conclude(journal);
+            self.history = History::default();
+            self.history.rolled_back(&back);
+        }
+        self.sweep();
+    }
+
     /// Counts the edits as a change, and returns the step that undoes them.
     fn conclude(&mut self, journal: Journal) -> Vec<Edit> {
         self.revision += 1;
@@ -209,7 +219,7 @@ impl Session {
         }
     }
 
-    fn force(&mut self, edit: Edit, journal: &mut Journal) -> Result<(), Error> {
+    pub(super) fn force(&mut self, edit: Edit, journal: &mut Journal) -> Result<(), Error> {
         let inverse = self.apply(edit.clone())?;
         journal.0.push((edit, inverse));
         Ok(())

@@ -40,6 +40,15 @@ impl Data {
         }
     }
 
+    /// The values of a field that may be left out.
+    pub fn read_given<T: Pod>(
+        data: Option<&Self>,
+        name: &str,
+        access: &Access,
+    ) -> Result<Option<Vec<T>>, Error> {
+        data.map(|data| data.read(name, access)).transpose()
+    }
+
     /// The values. `name` is the field's, for errors.
     pub fn read<T: Pod>(&self, name: &str, access: &Access) -> Result<Vec<T>, Error> {
         let invalid = |problem: String| Error::Invalid(format!("{name}: {problem}"));

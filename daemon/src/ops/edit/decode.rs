@@ -270,17 +270,12 @@ impl Decoder<'_> {
         poses: &Poses,
         old: impl Fn(u32) -> Result<Instance, Error>,
     ) -> Result<Vec<(u32, Instance)>, Error> {
-        fn read<T: bytemuck::Pod>(
-            data: Option<&Data>,
-            name: &str,
-            access: &Access,
-        ) -> Result<Option<Vec<T>>, Error> {
-            data.map(|data| data.read(name, access)).transpose()
-        }
-        let slots = read::<u32>(poses.slots.as_ref(), "slots", self.access)?;
-        let translations = read::<Vec3>(poses.translations.as_ref(), "translations", self.access)?;
-        let rotations = read::<[f32; 4]>(poses.rotations.as_ref(), "rotations", self.access)?;
-        let scales = read::<Vec3>(poses.scales.as_ref(), "scales", self.access)?;
+        let slots = Data::read_given::<u32>(poses.slots.as_ref(), "slots", self.access)?;
+        let translations =
+            Data::read_given::<Vec3>(poses.translations.as_ref(), "translations", self.access)?;
+        let rotations =
+            Data::read_given::<[f32; 4]>(poses.rotations.as_ref(), "rotations", self.access)?;
+        let scales = Data::read_given::<Vec3>(poses.scales.as_ref(), "scales", self.access)?;
         let counts = [
             slots.as_ref().map(Vec::len),
             translations.as_ref().map(Vec::len),
@@ -316,7 +311,7 @@ fn without_nulls(mut properties: Properties) -> Properties {
 
 impl Placing {
     /// `old` with the parts that are given replaced.
-    fn over(&self, old: &Transform) -> Result<Transform, Error> {
+    pub(in crate::ops) fn over(&self, old: &Transform) -> Result<Transform, Error> {
         Ok(match (*self, *old) {
             (Self { matrix: Some(matrix), translation: None, rotation: None, scale: None }, _) => {
                 match DMat4::from_cols_array(&matrix) {
@@ -355,7 +350,7 @@ impl Placing {
 }
 
 impl SeatRecord {
-    fn to_seat(&self) -> Result<Seat, Error> {
+    pub(in crate::ops) fn to_seat(&self) -> Result<Seat, Error> {
         if self.up.is_some_and(|up| DVec3::from(up).try_normalize().is_none()) {
             return invalid("the up axis has no length");
         }

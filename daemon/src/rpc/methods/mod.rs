@@ -1,6 +1,7 @@
 //! How a world method is declared, once, for both dispatch and the OpenRPC document.
 
 mod merge;
+mod mirror;
 pub mod openrpc;
 pub mod render;
 mod table;

@@ -35,6 +35,7 @@ pub fn methods() -> Vec<Method> {
         changes(),
         reading(),
         foliage(),
+        super::mirror::methods(),
         super::merge::methods(),
         super::terrain::methods(),
         super::render::methods(),

@@ -1,4 +1,4 @@
-//! The three ways in which a world begins: read from files, empty, or forked from another.
+//! The ways in which a world begins: read from files, empty, or forked from another.
 
 use std::{path::PathBuf, sync::Arc};
 
@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::{Host, Need, Open, Worlds, host::Origin};
 use crate::{
-    ops::{self, Access, Options, Progress, Session, WorldPlan, identity},
+    ops::{self, Access, MirrorParams, Options, Progress, Session, WorldPlan, identity},
     rpc::{
         Server,
         failure::{Code, Failure},
@@ -81,6 +81,14 @@ impl Worlds {
     pub fn create(server: &Arc<Server>, params: CreateParams, call: Call) {
         Self::begin(server, call, Origin::Empty, move |call| {
             let mut session = Session::empty(&params.levels, &params.options, &call.peer.access())?;
+            session.go_live(&*call.meter)?;
+            Ok(session)
+        });
+    }
+
+    pub fn mirror(server: &Arc<Server>, params: MirrorParams, call: Call) {
+        Self::begin(server, call, Origin::Empty, move |call| {
+            let mut session = Session::mirror(&params, &call.peer.access())?;
             session.go_live(&*call.meter)?;
             Ok(session)
         });
