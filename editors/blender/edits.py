@@ -1,0 +1,76 @@
+"""Carries the server's edits out in Blender."""
+
+import bpy
+from mathutils import Matrix, Quaternion
+
+from . import record
+from .connection import Json
+from .mirror import Mirror
+from .scene import key_of
+
+
+def _matrix(placing: Json) -> Matrix:
+    if "matrix" in placing:
+        return Matrix([placing["matrix"][at : at + 4] for at in range(0, 16, 4)]).transposed()
+    x, y, z, w = placing["rotation"]
+    return Matrix.LocRotScale(placing["translation"], Quaternion((w, x, y, z)), placing["scale"])
+
+
+def apply(mirror: Mirror, edits: list[Json]) -> None:
+    """The scene must be as the mirror has it."""
+    blocks = {key_of(block): block for block in [*bpy.data.objects, *bpy.data.collections]}
+    added: dict[str | None, bpy.types.ID] = {None: bpy.context.scene.collection}
+    # By id, the transform that an earlier edit gave.
+    moved: dict[str, Matrix] = {}
+    doomed: list[bpy.types.Object] = []
+
+    def find(target: str | None) -> bpy.types.ID:
+        return added[target] if target in added else blocks[mirror.key_of(target or "") or ""]
+
+    for edit in edits:
+        if edit["op"] == "add":
+            added[edit["id"]] = bpy.data.collections.new(edit["name"])
+            find(edit.get("parent")).children.link(added[edit["id"]])
+            continue
+        obj = find(edit["id"])
+        if edit["op"] == "move":
+            old = moved.get(edit["id"]) or _matrix(mirror.objects[key_of(obj)]["transform"])
+            moved[edit["id"]] = _matrix(edit["transform"])
+            _move(obj, old, moved[edit["id"]])
+        elif edit["op"] == "reparent":
+            old = moved.get(edit["id"]) or _matrix(mirror.objects[key_of(obj)]["transform"])
+            moved[edit["id"]] = _matrix(edit["transform"])
+            _rehang(obj, find(edit.get("parent")), old, moved[edit["id"]])
+        elif edit["op"] == "setSeat":
+            record.set_seat(obj, edit["seat"])
+        elif edit["op"] == "setBaseName":
+            record.set_base_name(obj, edit["name"])
+        elif edit["op"] == "remove":
+            doomed += [obj, *obj.children_recursive]
+    bpy.data.batch_remove(doomed)
+
+
+def _move(obj: bpy.types.Object, old: Matrix, new: Matrix) -> None:
+    """Both are relative to the parent, which Blender's own channels need not be."""
+    to_channels = obj.matrix_basis @ old.inverted_safe()
+    if new.to_3x3() == old.to_3x3():
+        obj.location += to_channels.to_3x3() @ (new.translation - old.translation)
+    else:
+        obj.matrix_basis = to_channels @ new
+
+
+def _rehang(obj: bpy.types.Object, home: bpy.types.ID, old: Matrix, new: Matrix) -> None:
+    parent = home if isinstance(home, bpy.types.Object) else None
+    if obj.parent or parent or old != new:
+        obj.parent = parent
+        obj.matrix_parent_inverse, obj.matrix_basis = Matrix(), new
+    scene = bpy.context.scene.collection
+    here = {scene, *scene.children_recursive}
+    collection = next(it for it in parent.users_collection if it in here) if parent else home
+    for member in [obj, *obj.children_recursive]:
+        # Only the one that it is filed under: the others are the artist's own groupings.
+        filed = next((it for it in member.users_collection if it in here), None)
+        if collection not in member.users_collection:
+            collection.objects.link(member)
+        if filed and filed != collection:
+            filed.objects.unlink(member)

@@ -1,0 +1,112 @@
+"""The Levelwright tab of the 3D view's sidebar."""
+
+import textwrap
+
+import bpy
+
+from . import live, settings
+from .connection import Json
+
+ROWS = 12
+PIXELS_PER_LETTER = 7
+ICONS = {
+    "foliage/floating": "SORT_DESC",
+    "foliage/buried": "SORT_ASC",
+    "foliage/duplicate": "DUPLICATE",
+    "foliage/wrong-level": "OUTLINER_COLLECTION",
+}
+
+
+def _paragraph(layout: bpy.types.UILayout, text: str, icon: str) -> None:
+    context = bpy.context
+    letters = context.region.width / (PIXELS_PER_LETTER * context.preferences.system.ui_scale) - 6
+    column = layout.column(align=True)
+    for number, line in enumerate(textwrap.wrap(text, max(int(letters), 16))):
+        column.label(text=line, icon="BLANK1" if number else icon, translate=False)
+
+
+class Findings(bpy.types.Panel):
+    bl_idname = "LEVELWRIGHT_PT_findings"
+    bl_label = "Foliage"
+    bl_category = "Levelwright"
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, current = self.layout, live.current
+        if current is None:
+            if live.problem:
+                _paragraph(layout.box(), live.problem, "ERROR")
+                layout.prop(settings.preferences(), "program")
+            layout.operator("levelwright.start", icon="PLAY")
+            return
+        findings = current.mirror.findings()
+        heading = layout.row()
+        if current.is_loading:
+            heading.label(text="Reading the scene...", icon="TIME")
+        elif findings:
+            heading.label(
+                text=f"{len(findings):,} finding{'s' * (len(findings) > 1)}", icon="ERROR"
+            )
+        else:
+            heading.label(text="No findings", icon="CHECKMARK")
+        heading.operator("levelwright.stop", text="", icon="X", emboss=False)
+        if findings:
+            self._draw_actions()
+            self._draw_page(current, findings)
+        if current.outcome:
+            _paragraph(layout, current.outcome, "INFO")
+
+    def _draw_actions(self) -> None:
+        column = self.layout.column(align=True)
+        row = column.row(align=True)
+        row.operator("levelwright.select", text="Select All").target = ""
+        row.operator("levelwright.fix", text="Fix All")
+        row = column.row(align=True)
+        row.operator("levelwright.fix", text="Fix Selected").selected = True
+        accept = row.operator("levelwright.fix", text="Accept Selected")
+        accept.selected, accept.strategy = True, "accept"
+
+    def _draw_page(self, current: live.Live, findings: list[Json]) -> None:
+        last = (len(findings) - 1) // ROWS
+        page = min(current.page, last)
+        column = self.layout.box().column(align=True)
+        for finding in findings[page * ROWS :][:ROWS]:
+            row, target = column.row(align=True), finding["id"]
+            words = row.row()
+            words.alignment, words.active = "LEFT", finding["severity"] != "hint"
+            words.operator(
+                "levelwright.select",
+                text=finding["message"],
+                translate=False,
+                icon=ICONS.get(finding["rule"], "QUESTION"),
+                emboss=False,
+            ).target = target
+            buttons = row.row(align=True)
+            buttons.alignment = "RIGHT"
+            buttons.operator("levelwright.fix", text="", icon="SNAP_ON").target = target
+            accept = buttons.operator("levelwright.fix", text="", icon="CHECKMARK")
+            accept.target, accept.strategy = target, "accept"
+            if reason := current.reasons.get(current.place_of(finding)):
+                _paragraph(column, f"Left: {reason}", "BLANK1")
+        if last:
+            row = self.layout.row()
+            row.operator("levelwright.turn", text="", icon="TRIA_LEFT").page = max(page - 1, 0)
+            row.label(text=f"Page {page + 1:,} of {last + 1:,}")
+            row.operator("levelwright.turn", text="", icon="TRIA_RIGHT").page = min(page + 1, last)
+
+
+class Options(bpy.types.Panel):
+    bl_idname = "LEVELWRIGHT_PT_options"
+    bl_parent_id = Findings.bl_idname
+    bl_label = "Options"
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: bpy.types.Context) -> None:
+        for name in ["foliage", "ground", "sub_levels", "unsafe"]:
+            self.layout.prop(settings.of(context.scene), name)
+
+
+CLASSES = [Findings, Options]

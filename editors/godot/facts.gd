@@ -1,0 +1,170 @@
+@tool
+extends RefCounted
+## What the scene says of a node, beyond where it is and what it draws.
+
+const TRANSFORM_TRACKS := [
+	Animation.TYPE_POSITION_3D, Animation.TYPE_ROTATION_3D, Animation.TYPE_SCALE_3D
+]
+const TRANSFORM_WORDS := ["position", "rotation", "scale", "transform", "quaternion", "basis"]
+
+static var _look_names: Array[StringName] = _stored_names(
+	["VisualInstance3D", "GeometryInstance3D"]
+)
+
+var _root: Node
+var _animated: Dictionary[Node, bool] = {}
+var _referred_to: Dictionary[Node, bool] = {}
+## By class and script, the properties that can point at a node.
+var _pointers := {}
+
+
+func _init(root: Node) -> void:
+	_root = root
+
+
+## The properties that a MultiMeshInstance3D shares with a MeshInstance3D, and that set its look.
+static func looks(node: GeometryInstance3D) -> Dictionary:
+	var chosen := {}
+	for property in _look_names:
+		if (
+			node.get(property)
+			!= ClassDB.class_get_property_default_value("MeshInstance3D", property)
+		):
+			chosen[property] = node.get(property)
+	return chosen
+
+
+static func _stored_names(classes: Array[StringName]) -> Array[StringName]:
+	var names: Array[StringName] = []
+	for kind in classes:
+		for property in ClassDB.class_get_property_list(kind, true):
+			if property.usage & PROPERTY_USAGE_STORAGE:
+				names.append(property.name)
+	return names
+
+
+## Call it on every node before asking about any.
+func note(node: Node) -> void:
+	for property: String in _pointers_of(node):
+		var value: Variant = node.get(property)
+		for target: Variant in value if value is Array else [value]:
+			if target is NodePath and target:
+				target = node.get_node_or_null(target)
+			# Every mesh names its parent as its skeleton.
+			if target is Node and not (node is MeshInstance3D and property == "skeleton"):
+				_referred_to[target] = true
+	var base: Node = node.get_node_or_null(node.root_node) if node is AnimationMixer else null
+	for animation_name: String in node.get_animation_list() if base else []:
+		var animation: Animation = node.get_animation(animation_name)
+		for track in animation.get_track_count():
+			var path := animation.track_get_path(track)
+			var target := base.get_node_or_null(path)
+			var property := path.get_concatenated_subnames()
+			if target:
+				_referred_to[target] = true
+				if (
+					animation.track_get_type(track) in TRANSFORM_TRACKS
+					or TRANSFORM_WORDS.any(property.contains)
+				):
+					_animated[target] = true
+
+
+func flags(node: Node) -> Array[String]:
+	var all: Array[String] = []
+	var is_body := node is RigidBody3D or node is CharacterBody3D or node is AnimatableBody3D
+	if is_body or node is PathFollow3D or node is BoneAttachment3D or _animated.has(node):
+		all.append("animated")
+	if node is Node3D and not node.visible:
+		all.append("hidden")
+	if node != _root and node is Node3D and node.scene_file_path:
+		all.append("whole")
+	if node is CollisionShape3D:
+		all.append("colliderOnly")
+	if node is MeshInstance3D and node.skin:
+		all.append("skinned")
+	if node is MeshInstance3D and node.get_blend_shape_count():
+		all.append("morphed")
+	return all
+
+
+func properties(node: Node) -> Dictionary:
+	var all := {}
+	if not is_editable(node):
+		all.locked = "it is inside an instanced scene"
+	elif node.has_meta(&"_edit_lock_"):
+		all.locked = "it is locked"
+	var why := _why_it_acts(node)
+	if why:
+		all.unmergeable = why
+	if why and node != _root:
+		all.unmergeableBelow = why
+	if node is MeshInstance3D:
+		var overrides := range(node.get_surface_override_material_count())
+		if overrides.any(node.get_surface_override_material):
+			all.unmergeable = "a MultiMesh cannot override the material of one surface"
+		elif node.get_child_count():
+			all.unmergeable = "it has children"
+		elif _has_collider(node):
+			all.unmergeable = "a collider goes with it"
+		var chosen := looks(node)
+		if chosen:
+			all.traits = str(chosen)
+	elif node is GeometryInstance3D or node is CollisionShape3D:
+		all.unmergeable = "it is a %s" % node.get_class()
+	return all
+
+
+## Whether a change to it is saved with this scene.
+func is_editable(node: Node) -> bool:
+	if node == _root or node.owner == _root:
+		return true
+	return node.owner != null and _root.is_editable_instance(node.owner) and is_editable(node.owner)
+
+
+## The nearest node, from this one up, that is saved with this scene.
+func handle_of(node: Node) -> Node:
+	while node and not is_editable(node):
+		node = node.get_parent()
+	return node
+
+
+func _has_collider(node: Node) -> bool:
+	var handle := handle_of(node)
+	if node.get_parent() is CollisionObject3D or handle is CollisionObject3D:
+		return true
+	return (
+		handle != null
+		and not handle.find_children("*", "CollisionObject3D", true, false).is_empty()
+	)
+
+
+func _why_it_acts(node: Node) -> String:
+	if node.get_script():
+		return "it has a script"
+	if _referred_to.has(node) or node.unique_name_in_owner:
+		return "an animation or a node path refers to it"
+	if node.get_groups().any(func(group: String) -> bool: return not group.begins_with("_")):
+		return "it is in a group"
+	var connections := node.get_incoming_connections()
+	for event in [
+		&"visibility_changed", &"ready", &"tree_entered", &"tree_exiting", &"tree_exited"
+	]:
+		connections += node.get_signal_connection_list(event) if node.has_signal(event) else []
+	for connection in connections:
+		if connection.flags & CONNECT_PERSIST:
+			return "a signal is connected to it"
+	return ""
+
+
+func _pointers_of(node: Node) -> Array:
+	var kind := [node.get_class(), node.get_script()]
+	if not _pointers.has(kind):
+		_pointers[kind] = []
+		for property in node.get_property_list():
+			var can_point: bool = (
+				property.type in [TYPE_NODE_PATH, TYPE_ARRAY]
+				or property.hint == PROPERTY_HINT_NODE_TYPE
+			)
+			if can_point and property.usage & PROPERTY_USAGE_STORAGE:
+				_pointers[kind].append(property.name)
+	return _pointers[kind]
