@@ -51,6 +51,8 @@ pub struct Land {
     pub pieces: Vec<Piece>,
     /// Of what might have been ground but could not be read.
     pub unread: Vec<Bounds>,
+    /// The sub-level, if any, whose plants and ground go with those of all others.
+    pub(super) common_level: Option<u32>,
     /// By surface.
     pub(super) meshes: Vec<MeshId>,
     /// The surfaces that follow the meshes, as they were surveyed, each with its piece.
@@ -170,6 +172,10 @@ impl Supports for Land {
             double_sided: finish.double_sided,
             ..piece.support
         })
+    }
+
+    fn shares_ground(&self, plant: u32, ground: u32) -> bool {
+        plant == ground || self.common_level.is_some_and(|common| [plant, ground].contains(&common))
     }
 
     /// On cliffs and ramps the game stands things on models that the map does not hold. In water

@@ -3,6 +3,7 @@
 mod assemble;
 mod flora;
 mod ground;
+mod groups;
 mod land;
 mod library;
 mod patch;
@@ -89,14 +90,16 @@ impl Stage {
         library: &mut Library,
     ) -> Result<Self, Error> {
         let (metre, up) = (settings.metre(world.space()), world.space().up);
-        let (visits, sub_levels) = walk::visit(world, cast, settings);
+        let (mut visits, mut sub_levels) = walk::visit(world, cast, settings);
         if visits.iter().map(walk::Visit::placed).sum::<u64>() > Session::MOST_PLACED {
             return Err(Error::TooLarge);
         }
         let (roles, width_margin) = roles::assign(&visits, settings, up);
+        let common_level = groups::mark_sub_levels(&mut visits, &roles, &mut sub_levels, up);
         let (groups, neighbours) = assemble::plants(&visits, &roles, up);
         let flora = Flora::new(world, &visits, &roles, &groups, settings, library);
-        let land = Land::new(&visits, &roles, &groups, &flora, settings);
+        let mut land = Land::new(&visits, &roles, &groups, &flora, settings);
+        land.common_level = common_level;
         let leeway = Leeway::new(&visits, &roles, &groups, neighbours, width_margin);
         // An asset that is missing is one fault, however often it is placed.
         let mut told = hashbrown::HashSet::new();
