@@ -2,6 +2,7 @@
 
 mod daemon;
 mod embree;
+mod godot;
 mod merge;
 mod probes;
 mod process;
@@ -49,6 +50,8 @@ enum Command {
     Render(render::Options),
     /// Times painting terrain beside Godot 4, and through the socket of `levelwright serve`.
     Terrain(terrain::Options),
+    /// Times the whole `check` and `merge` processes on scenes, beside Godot 4's loading of them.
+    Godot(godot::Options),
     /// Times the whole `merge` process beside gltfpack.
     Merge(merge::Options),
     /// Writes the level of that benchmark as a .glb file.
@@ -109,6 +112,7 @@ fn main() -> anyhow::Result<()> {
         }
         Command::Render(options) => render::run(&options)?,
         Command::Terrain(options) => terrain::run(&options)?,
+        Command::Godot(options) => godot::run(&options)?,
         Command::Merge(options) => merge::run(&options)?,
         Command::Town { output, nodes, meshes, copies } => {
             std::fs::write(output, town::level(nodes, meshes, copies, 1).glb())?

@@ -132,6 +132,7 @@ impl<S: Surface> Judge<'_, S> {
                         && cover.height() < foot.room.max(HEADROOM * foot.height)
                 }
             };
+            let cover = cover.filter(|cover| !self.site.supports.may_hide(cover.hit.placement));
             return match cover.filter(|cover| smothers(cover) && self.is_hidden(plant, foot, cover))
             {
                 Some(cover) => Contact::Buried(footing(cover)),

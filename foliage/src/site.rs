@@ -45,6 +45,11 @@ pub trait Supports: Sync {
         plant_level == ground_level
     }
 
+    /// Whether a plant that stands on other ground is fine even if this placement hides it.
+    fn may_hide(&self, _placement: u32) -> bool {
+        false
+    }
+
     /// Whether a plant at `pivot`, above or under this face, may be right there by a rule that is not
     /// known. It is then left unjudged.
     fn excuses(&self, _placement: u32, _face: u32, _pivot: DVec3) -> bool {

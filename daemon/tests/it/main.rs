@@ -5,6 +5,7 @@ mod contact;
 mod corpus;
 mod editing;
 mod fixture;
+mod godot;
 mod live;
 mod merging;
 mod pictures;

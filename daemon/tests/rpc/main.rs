@@ -15,4 +15,5 @@ mod pictures;
 mod plugins;
 mod protocol;
 mod published;
+mod scenes;
 mod worlds;

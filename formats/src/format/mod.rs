@@ -4,6 +4,7 @@
 //! nothing itself. To add one, implement [`Format`] and list it in [`KINDS`].
 
 mod gltf;
+mod godot;
 pub mod t3d;
 
 use std::{
@@ -31,7 +32,7 @@ pub struct Kind {
     pub begin: fn(Confinement) -> Box<dyn Format>,
 }
 
-const KINDS: [&Kind; 4] = [&map::NATIVE, &map::WARCRAFT, &gltf::KIND, &t3d::KIND];
+const KINDS: [&Kind; 5] = [&map::NATIVE, &map::WARCRAFT, &godot::KIND, &gltf::KIND, &t3d::KIND];
 
 impl Kind {
     /// glTF has no mark that it must begin with, so it takes what no other format does.

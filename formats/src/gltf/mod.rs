@@ -16,6 +16,7 @@ mod meshopt;
 mod node;
 mod origin;
 mod read;
+pub mod record;
 mod refusal;
 mod resource;
 mod save;
@@ -41,6 +42,7 @@ use self::{
 };
 pub use self::{
     cook::cook,
+    look::model::Model,
     save::{Changes, Output},
     set::Set,
 };

@@ -127,8 +127,10 @@ fn family(visits: &[Visit<'_>], roles: &[Role], index: u32, up: DVec3) -> Family
     let is_matched = [head.foliage, head.species].iter().flatten().any(|mark| mark.visit == index);
     let names_child = roles[index as usize + 1].kind == Kind::Plant
         && roles[index as usize + 1].named_by == index;
-    let is_named =
-        head.mesh.is_none() && (is_matched || names_child || head.hints.any(Hints::FOLIAGE));
+    let is_whole =
+        head.is_instanced_scene() && visits[under.clone()].iter().all(|it| it.unread().is_none());
+    let is_named = head.mesh.is_none()
+        && (is_whole || is_matched || names_child || head.hints.any(Hints::FOLIAGE));
     let visible = under.filter(|&at| matches!(roles[at].kind, Kind::Plant | Kind::Scenery));
     let members: SmallVec<[u32; 2]> = visible.map(|at| at as u32).collect();
     let Some(first) = members.first().map(|&first| &roles[first as usize]) else {
@@ -151,8 +153,8 @@ fn family(visits: &[Visit<'_>], roles: &[Role], index: u32, up: DVec3) -> Family
         // A parent is part of its one mesh's plant if it names it, or holds its collider too.
         let wraps_in_place =
             head.children == 1 && head.transform == visits[only as usize].transform;
-        let names_it = first.named_by == index;
-        let is_wrapper = match head.hints.any(Hints::MANY) {
+        let names_it = is_whole || first.named_by == index;
+        let is_wrapper = match head.hints.any(Hints::MANY) && !is_whole {
             true => names_it && wraps_in_place,
             false => names_it || (is_named && head.children > 1),
         };

@@ -5,14 +5,15 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3};
 use hashbrown::HashMap;
 use levelwright_foliage::{Firmness, Support, Supports, names::Hints};
+use levelwright_formats::scene_classes;
 use levelwright_geom::{Bounds, Ground};
 use levelwright_terrain::{Corner, Terrain};
-use levelwright_world::{Flags, Geometry, Instances, MeshId, ObjectId};
+use levelwright_world::{Classes, Flags, Geometry, Instances, MeshId, ObjectId};
 
 use super::{
     Flora, LandSurface,
     assemble::Group,
-    roles::{Kind, Role},
+    roles::{Kind, Role, is_within_prop},
     walk::Visit,
 };
 use crate::ops::settings::Settings;
@@ -35,6 +36,8 @@ pub struct Piece {
     pub(super) instances: Option<Arc<Instances>>,
     pub(super) support: Support,
     pub(super) name: Option<Arc<str>>,
+    /// Whether it is a rock that is a scene of its own, put down among whatever grew there.
+    is_loose_rock: bool,
 }
 
 /// The faces of a surface up to `end`, back to the end of the one before.
@@ -73,7 +76,8 @@ impl Land {
         settings: &Settings,
     ) -> Self {
         let may_be_ground = |visit: &&Visit<'_>| {
-            visit.unread().is_some() && (settings.ground.is_empty() || visit.ground.is_some())
+            visit.unread().is_some()
+                && (visit.ground.is_some() || settings.ground.is_empty() && !is_lone_plant(visit))
         };
         let mut land = Self {
             unread: visits.iter().filter(may_be_ground).map(unread_bounds).collect(),
@@ -103,6 +107,8 @@ impl Land {
                 instances: visit.object.instances.clone(),
                 support: support(visits, visit, &roles[index], flora),
                 name: visit.object.record.as_ref().and_then(|record| record.id.clone()),
+                is_loose_rock: roles[index].names.is_rock()
+                    && visit.parent.is_some_and(|parent| is_within_prop(visits, parent)),
             });
         }
         for visit in
@@ -124,6 +130,7 @@ impl Land {
             instances: None,
             support: Support { level: visit.sub_level, double_sided: true, ..Support::SOLID },
             name: None,
+            is_loose_rock: false,
         });
         self.piece_of.push(self.pieces.len() as u32 - 1);
         self.finishes.push(Vec::new());
@@ -174,6 +181,10 @@ impl Supports for Land {
         })
     }
 
+    fn may_hide(&self, placement: u32) -> bool {
+        self.piece_of(placement).is_loose_rock
+    }
+
     fn shares_ground(&self, plant: u32, ground: u32) -> bool {
         plant == ground || self.common_level.is_some_and(|common| [plant, ground].contains(&common))
     }
@@ -219,18 +230,44 @@ fn chosen(
     };
     let has_scenery = (0..visits.len()).any(is_own_scenery)
         || visits.iter().any(|visit| visit.unread().is_some());
+    // A terrain that a script or a shader draws may have only its collider in the level.
+    let is_bare_terrain = |visit: &Visit<'_>| {
+        let scenery = (0..visits.len()).filter(|&at| is_own_scenery(at)).map(|at| &visits[at]);
+        visit.is_a(scene_classes::HEIGHT_MAP) && !covers_half(scenery, visit)
+    };
     let choose = |at: usize| {
         let is_rock =
             stand_of[at].map(|stand| flora.varieties[stand.variety as usize].treatment.is_ground);
         let is_ground = match (roles[at].kind, is_rock) {
             (Kind::Nothing, _) | (_, Some(false)) => false,
             _ if !settings.ground.is_empty() => visits[at].ground.is_some(),
-            (Kind::Unseen, _) => !has_scenery && is_rock.is_none(),
+            (Kind::Unseen, _) => {
+                is_rock.is_none() && (!has_scenery || is_bare_terrain(&visits[at]))
+            }
             _ => true,
         };
         is_ground.then(|| (at, stand_of[at].map(|stand| stand.first)))
     };
     (0..visits.len()).filter_map(choose).collect()
+}
+
+/// Seen from above, in a world whose up is Y.
+fn covers_half<'v>(covers: impl Iterator<Item = &'v Visit<'v>>, ground: &Visit<'_>) -> bool {
+    let bounds = |visit: &Visit<'_>| visit.local_bounds().transformed(&visit.sample_transform());
+    let (whole, area) = (bounds(ground), |it: Bounds| it.size().x * it.size().z);
+    let shared = |own: Bounds| Bounds { min: own.min.max(whole.min), max: own.max.min(whole.max) };
+    covers.map(|cover| area(shared(bounds(cover)))).sum::<f64>() >= area(whole) / 2.0
+}
+
+/// Whether something of unknown size is, by its name, no more than a plant or an array of them.
+/// It would otherwise put the whole level in doubt.
+fn is_lone_plant(visit: &Visit<'_>) -> bool {
+    let kinds = match visit.object.instances.is_some() || visit.is_a(Classes::INSTANCED_MESH) {
+        true => Hints::PLANT.and(Hints::GRASS),
+        false if visit.hints.any(Hints::MANY) => return false,
+        false => Hints::PLANT,
+    };
+    !visit.local_bounds().is_finite() && visit.hints.any(kinds) && !visit.hints.any(Hints::VETO)
 }
 
 /// `River` is water; `RiverBed` and `River_Rock` are not.

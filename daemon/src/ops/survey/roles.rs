@@ -96,7 +96,7 @@ pub fn assign(visits: &[Visit<'_>], settings: &Settings, up: DVec3) -> (Vec<Role
             (role.kind, role.named_by) = (Kind::Plant, named_by);
         } else if names.is_sky() && as_ground.is_none() {
             role.kind = Kind::Nothing;
-        } else if settings.foliage.is_empty() && as_ground != Some(index) {
+        } else if settings.foliage.is_empty() && as_ground != Some(index) && !visit.is_in_actor {
             let part = part(visit, &role);
             let narrowest = looks_like_plant(&names, &part, geometry, facts, up)
                 .then(|| part.narrowest_level(up));
@@ -177,13 +177,23 @@ fn telling_parent(visits: &[Visit<'_>], visit: &Visit<'_>) -> Option<u32> {
             }
             Some(above)
                 if parent.hints == Hints::default()
-                    && (parent.children == 1 || visits[above as usize].hints.any(Hints::MANY)) =>
+                    && (parent.children == 1
+                        || visits[above as usize].hints.any(Hints::MANY)
+                        || is_within_prop(visits, above)) =>
             {
                 at = above
             }
             _ => return Some(at),
         }
     }
+}
+
+/// Whether a visit is, or is in, an instanced scene that is small enough to be one thing.
+pub fn is_within_prop(visits: &[Visit<'_>], at: u32) -> bool {
+    const MOST_NODES: u32 = 16;
+    let lineage = std::iter::successors(Some(at), |&at| visits[at as usize].parent);
+    let mut small = lineage.take_while(|&at| visits[at as usize].end - at <= MOST_NODES);
+    small.any(|at| visits[at as usize].is_instanced_scene())
 }
 
 fn mesh_facts(visits: &[Visit<'_>]) -> HashMap<MeshId, MeshFacts> {

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use glam::DAffine3;
 use levelwright_foliage::names::Hints;
+use levelwright_formats::scene_classes;
 use levelwright_geom::Bounds;
 use levelwright_terrain::Terrain;
 use levelwright_world::{Flags, Geometry, LevelId, Mesh, Object, ObjectId, Place, World};
@@ -81,6 +82,8 @@ pub struct Visit<'w> {
     pub species: Option<Mark>,
     /// Whether this is the stage in which it is judged.
     pub is_new: bool,
+    /// Whether it is part of a character, a pickup or the like.
+    pub is_in_actor: bool,
 }
 
 impl<'w> Visit<'w> {
@@ -91,9 +94,19 @@ impl<'w> Visit<'w> {
         (is_placed && !geometry.triangles.is_empty()).then_some(geometry)
     }
 
+    /// What an actor is made of is neither plant nor ground, and so is not missed.
     pub fn unread(&self) -> Option<&'w str> {
         let unread = self.mesh?.geometry.as_ref().err().or(self.object.unread.as_deref());
-        unread.map(|unread| unread.reason.as_str())
+        unread.filter(|_| !self.is_in_actor).map(|unread| unread.reason.as_str())
+    }
+
+    /// Whether it is the root of an instanced scene, which the artist placed as one thing.
+    pub fn is_instanced_scene(&self) -> bool {
+        self.is_a(scene_classes::INSTANCE)
+    }
+
+    pub fn is_a(&self, class: &str) -> bool {
+        self.object.class.as_deref() == Some(class)
     }
 
     /// How many slots it has for copies of its mesh.
@@ -171,6 +184,8 @@ pub fn visit<'w>(
                 ground: mark(&settings.ground, &names).or(group.and_then(|group| group.ground)),
                 species: mark(&settings.species, &names).or(above.and_then(|above| above.species)),
                 is_new,
+                is_in_actor: above
+                    .is_some_and(|it| it.is_in_actor || it.is_a(scene_classes::ACTOR)),
             };
             visits.push(visit);
             let siblings = pending.len();

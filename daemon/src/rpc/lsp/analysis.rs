@@ -65,6 +65,12 @@ impl Analysis {
         self.spans.get(node as usize).filter(|_| level == OWN_LEVEL)
     }
 
+    /// Whether the object stands for an error in the text that reading went on past.
+    pub(super) fn is_syntax_error(&self, object: ObjectId) -> bool {
+        let class = self.session.world().object(object).and_then(|it| it.class.as_deref());
+        class == Some(levelwright_formats::scene_classes::SYNTAX_ERROR)
+    }
+
     /// The object's name, or all of it if it has none.
     pub(super) fn headline(&self, span: &NodeSpan) -> Range {
         self.source.text.range(span.name.as_ref().unwrap_or(&span.whole))

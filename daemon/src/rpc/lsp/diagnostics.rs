@@ -11,6 +11,7 @@ use crate::ops::{self, Finding, Severity};
 
 /// Editors crawl with more.
 const MOST_DIAGNOSTICS: usize = 5000;
+const SYNTAX: &str = "syntax";
 
 /// The findings of one rule on one object, since its instances have no lines of their own.
 pub struct Problem {
@@ -64,12 +65,11 @@ impl Analysis {
             Severity::Warning => DiagnosticSeverity::WARNING,
             Severity::Hint => DiagnosticSeverity::HINT,
         };
+        let id = problem.worst.subject.id;
+        let code = if self.is_syntax_error(id) { SYNTAX } else { problem.worst.rule.name() };
         Diagnostic {
-            range: self
-                .span(problem.worst.subject.id)
-                .map(|span| self.headline(span))
-                .unwrap_or_default(),
-            code: Some(NumberOrString::String(problem.worst.rule.name().into())),
+            range: self.span(id).map(|span| self.headline(span)).unwrap_or_default(),
+            code: Some(NumberOrString::String(code.into())),
             ..at_top(severity, problem.message())
         }
     }
@@ -82,7 +82,7 @@ pub fn unreadable(error: &ops::Error, path: &Path, text: &Text) -> Diagnostic {
             if error.path() == path
                 && let Some(offset) = error.offset() =>
         {
-            ("syntax", text.range(&(offset..offset + 1)), problem.clone())
+            (SYNTAX, text.range(&(offset..offset + 1)), problem.clone())
         }
         _ => (ops::Rule::Unread.name(), Range::default(), error.to_string()),
     };

@@ -109,8 +109,10 @@ impl Desk {
 
     /// Anything but a text level on disk is left to other servers.
     pub fn open(&self, TextDocumentItem { uri, version, text, .. }: TextDocumentItem) {
-        let is_level =
-            |path: &PathBuf| path.extension().is_some_and(|end| end.eq_ignore_ascii_case("gltf"));
+        let is_level = |path: &PathBuf| {
+            let end = path.extension().unwrap_or_default();
+            ["gltf", "tscn"].iter().any(|known| end.eq_ignore_ascii_case(known))
+        };
         let Some(path) =
             uri.to_file_path().ok().filter(|path| uri.scheme() == "file" && is_level(path))
         else {

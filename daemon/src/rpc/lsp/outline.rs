@@ -2,10 +2,12 @@
 
 use std::fmt::Write;
 
+use levelwright_formats::NodeSpan;
 use levelwright_world::ObjectId;
 
 use super::{
     analysis::Analysis,
+    diagnostics::Problem,
     types::{
         DocumentSymbol, DocumentSymbolResponse, Hover, HoverContents, Location, MarkupContent,
         MarkupKind, Position, SymbolInformation, SymbolKind,
@@ -15,6 +17,8 @@ use crate::{ops::Description, rpc::failure::Failure};
 
 /// Objects further down are listed side by side, since JSON readers limit their depth.
 const MOST_DEPTH: usize = 32;
+/// In one hover.
+const MOST_PROBLEMS: usize = 8;
 
 #[expect(deprecated, reason = "the types have a deprecated field and no default")]
 impl Analysis {
@@ -22,7 +26,7 @@ impl Analysis {
         let world = self.session.world();
         if nested {
             return DocumentSymbolResponse::Nested(
-                world.roots().filter_map(|root| self.tree(root, 1)).collect(),
+                world.roots().flat_map(|root| self.trees(root, 1)).collect(),
             );
         }
         let flat = |DocumentSymbol { name, kind, range, .. }| SymbolInformation {
@@ -38,18 +42,26 @@ impl Analysis {
         )
     }
 
-    fn tree(&self, id: ObjectId, depth: usize) -> Option<DocumentSymbol> {
-        let (world, symbol) = (self.session.world(), self.symbol(id)?);
+    /// The object's symbol or, if it has none, those of its descendants.
+    fn trees(&self, id: ObjectId, depth: usize) -> Vec<DocumentSymbol> {
+        let world = self.session.world();
         let children: Vec<_> = if depth < MOST_DEPTH {
-            world.children(id).filter_map(|child| self.tree(child, depth + 1)).collect()
+            world.children(id).flat_map(|child| self.trees(child, depth + 1)).collect()
         } else {
             world.subtree(id).skip(1).filter_map(|below| self.symbol(below)).collect()
         };
-        Some(DocumentSymbol { children: (!children.is_empty()).then_some(children), ..symbol })
+        let Some(symbol) = self.symbol(id) else { return children };
+        vec![DocumentSymbol { children: (!children.is_empty()).then_some(children), ..symbol }]
+    }
+
+    /// `None` for an object that is written in its parent's text, as a node of an instanced scene is.
+    fn own_span(&self, id: ObjectId) -> Option<&NodeSpan> {
+        let parent = self.session.world().object(id)?.parent().and_then(|parent| self.span(parent));
+        self.span(id).filter(|&span| Some(span) != parent && !self.is_syntax_error(id))
     }
 
     fn symbol(&self, id: ObjectId) -> Option<DocumentSymbol> {
-        let (span, object) = (self.span(id)?, self.session.world().object(id)?);
+        let (span, object) = (self.own_span(id)?, self.session.world().object(id)?);
         let kind = match (&object.instances, object.mesh) {
             (Some(_), _) => SymbolKind::ARRAY,
             (None, Some(_)) => SymbolKind::OBJECT,
@@ -83,7 +95,8 @@ impl Analysis {
             |id: &ObjectId| self.span(*id).is_some_and(|span| span.whole.contains(&offset));
         let Some(id) = self.objects().find(is_under) else { return Ok(None) };
         let mut value = summary(&self.session.describe(id.into())?);
-        for problem in self.problems.iter().filter(|problem| problem.worst.subject.id == id) {
+        let is_here = |problem: &&Problem| self.span(problem.worst.subject.id) == self.span(id);
+        for problem in self.problems.iter().filter(is_here).take(MOST_PROBLEMS) {
             _ = write!(value, "\n{}: {}", problem.worst.rule.name(), problem.message());
         }
         // Plain, so that a name in a level cannot put a link or an image before the user.

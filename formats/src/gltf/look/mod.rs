@@ -5,6 +5,7 @@ mod animation;
 mod collider;
 mod material;
 mod mesh;
+pub mod model;
 mod stage;
 
 use bytemuck::Pod;

@@ -11,7 +11,7 @@ mod nodes;
 pub mod normals;
 mod order;
 mod packing;
-mod record;
+pub mod record;
 mod roster;
 mod sculpt;
 mod sharing;
