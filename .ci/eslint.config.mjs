@@ -10,7 +10,7 @@ const page = "daemon/src/view/page/*.js";
 export default [
   require("@eslint/js").configs.recommended,
   { ignores: [page], languageOptions: { globals: node } },
-  // The viewer's tests hand functions to the browser.
-  { files: [page, "daemon/tests/view/*.mjs"], languageOptions: { globals: browser } },
+  // The viewer's tests and its benchmark hand functions to the browser.
+  { files: [page, "daemon/tests/view/*.mjs", "bench/viewer.mjs"], languageOptions: { globals: browser } },
   { rules: { eqeqeq: "error", "prefer-const": "error" } },
 ];

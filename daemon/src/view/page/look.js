@@ -86,7 +86,7 @@ function warnings(picture, showPanel) {
       notify(`The picture has ${counted(all.length, "warning")}.`, {
         isBad: true,
         detail: sentence(all[0]),
-        action: ["Show", showPanel],
+        actions: [["Show", showPanel]],
       });
     }
     told = all.length;

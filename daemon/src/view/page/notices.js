@@ -23,15 +23,15 @@ export function sentence(clause) {
 /**
  * Takes the place of the last notice. Good news goes away by itself.
  * @param {string} text
- * @param {{ isBad?: boolean, detail?: string, action?: [string, () => unknown] }} options
+ * @param {{ isBad?: boolean, detail?: string, actions?: [string, () => unknown][] }} options
  */
-export function notify(text, { isBad = false, detail, action } = {}) {
+export function notify(text, { isBad = false, detail, actions = [] } = {}) {
   const dismiss = () => notice.remove();
   const notice = box(
     `notice float ${isBad ? "bad" : ""}`,
     icon(isBad ? "warning" : "clean"),
     box("words", text, detail && make("small", {}, detail)),
-    action && button(action[0], () => (dismiss(), action[1]())),
+    ...actions.map(([label, run]) => button(label, () => (dismiss(), run()))),
     isBad && iconButton("close", "Dismiss", dismiss),
   );
   fill(part("notices"), notice);

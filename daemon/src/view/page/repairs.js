@@ -8,6 +8,10 @@ import { notify, sentence } from "./notices.js";
 /** @import { Level } from "./level.js" */
 /** @import { Finding, Selection } from "./protocol.js" */
 
+/** How the server words the reasons that the user can overrule. */
+const DOUBTFUL = /^needs --unsafe: /;
+const HOPELESS = /^it takes --unsafe --rule .*/;
+
 /**
  * @param {Level} level
  * @param {Findings} findings
@@ -24,14 +28,21 @@ export function offerRepairs(level, findings, canAccept) {
     const done = `${how.strategy ? "Accepted" : "Fixed"} ${counted(fixed.length, "finding")}`;
     if (selection.ids && fixed.length) findings.stepBack();
     if (left.length === 0) return notify(fixed.length ? `${done}.` : "The selection has no findings.");
-    const isUnsafe = !how.unsafe && left.some(({ unfixed }) => unfixed?.includes("unsafe"));
-    notify(`${done}, and left ${numeral(left.length)}.`, {
-      isBad: true,
-      detail: reasons(left),
-      action: isUnsafe
-        ? ["Allow unsafe fixes", () => repair(selection, { ...how, unsafe: true })]
-        : undefined,
-    });
+    const [doubtful, hopeless] = [DOUBTFUL, HOPELESS].map((words) =>
+      left.filter(({ unfixed }) => words.test(unfixed ?? "")),
+    );
+    /** @type {[string, () => unknown][]} */
+    const actions = [];
+    // Plants are deleted only for a rule that is named.
+    const [ids, rules] = [hopeless.map(({ id }) => id), [...new Set(hopeless.map(({ rule }) => rule))]];
+    if (doubtful.length)
+      actions.push([
+        `Fix ${numeral(doubtful.length)} anyway`,
+        () => repair({ ids: doubtful.map(({ id }) => id) }, { ...how, unsafe: true }),
+      ]);
+    if (hopeless.length)
+      actions.push([`Delete ${numeral(ids.length)}`, () => repair({ ids, rules }, { unsafe: true })]);
+    notify(`${done}, and left ${numeral(left.length)}.`, { isBad: true, detail: reasons(left), actions });
   }
 
   const fixable = () => {
@@ -82,10 +93,12 @@ export function offerRepairs(level, findings, canAccept) {
  * @param {Finding[]} left
  */
 function reasons(left) {
+  const plain = (/** @type {string} */ why) =>
+    why.replace(DOUBTFUL, "").replace(HOPELESS, "it can only be deleted");
   const groups = [...Map.groupBy(left, ({ unfixed }) => unfixed ?? "it has no fix")];
   groups.sort((a, b) => b[1].length - a[1].length);
   return groups
     .slice(0, 3)
-    .map(([why, own]) => `${numeral(own.length)}: ${sentence(why)}`)
+    .map(([why, own]) => `${numeral(own.length)}: ${sentence(plain(why))}`)
     .join("\n");
 }

@@ -57,7 +57,8 @@ impl Viewport {
         if ids.is_empty() {
             return Ok(self.overview(world, rig));
         }
-        let (marks, up) = (Mark::of_selected(world, &targets(ids)?), world.space().up);
+        let (mut marks, up) = (Mark::of_selected(world, &targets(ids)?), world.space().up);
+        self.cast.iter().for_each(|cast| Mark::pose(&mut marks, &cast.dressed, world));
         let faulty = |mark: &Mark| findings.binary_search_by_key(&mark.target, |it| it.target).ok();
         let places =
             marks.iter().map(|mark| faulty(mark).map_or(mark, |at| &findings[at]).with_ground(up));

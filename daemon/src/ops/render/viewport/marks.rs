@@ -31,6 +31,7 @@ const MOST_TRIANGLES: u64 = 150_000;
 const LEAST_OUTLINED_RADIUS: f64 = 11.0;
 const DOT_RADIUS: f64 = 3.6;
 const DOT_SPACING: f64 = 9.0;
+const MOST_POSED: usize = 16;
 const DOT_RIM: Rgba = [0x14, 0x16, 0x1a, 0xff];
 
 /// Something to mark.
@@ -94,6 +95,18 @@ impl Mark {
             }
         }
         targets.par_iter().map(|&target| Self::new(world, target, SELECTED, 0.0)).collect()
+    }
+
+    /// Moves the first few to where they are drawn, which for a character is not where it is placed.
+    pub fn pose(marks: &mut [Self], dressed: &Dressed, world: &World) {
+        let mut objects = dressed.scene.objects.iter().zip(&dressed.are_moving);
+        if objects.any(|(object, &is_moving)| is_moving || object.pose.is_some()) {
+            for mark in marks.iter_mut().take(MOST_POSED) {
+                let parts = redrawn(dressed, world, [mark.target].into_iter(), &[]);
+                let bounds: Bounds = parts.iter().flat_map(|part| part.bounds()).collect();
+                mark.bounds = if bounds.is_empty() { mark.bounds } else { bounds };
+            }
+        }
     }
 
     /// With the ground that it should stand on.

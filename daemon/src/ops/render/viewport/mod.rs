@@ -119,6 +119,11 @@ impl Viewport {
             let mut studio = STUDIO.lock();
             let (renderer, wardrobe) = studio.ready_for(&session.files, &session.world)?;
             let drawing = self.dress(session, wardrobe)?;
+            if let (Some(cast), Some(marks), true) =
+                (&self.cast, &mut self.marks[1], self.doubts[1])
+            {
+                Mark::pose(marks, &cast.dressed, &session.world);
+            }
             self.steer(session, &params.moves)?;
             self.draw(session, renderer, wardrobe, &drawing, params.draft)
         });
