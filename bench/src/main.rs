@@ -8,6 +8,7 @@ mod probes;
 mod process;
 mod render;
 mod terrain;
+mod unreal;
 
 use std::path::PathBuf;
 
@@ -63,6 +64,8 @@ enum Command {
         #[arg(default_value_t = 1)]
         copies: usize,
     },
+    /// Times whole processes on a generated Unreal export.
+    Unreal(unreal::Options),
     /// Runs our ground probe alone, for a profiler.
     Probe {
         ground: Kind,
@@ -117,6 +120,7 @@ fn main() -> anyhow::Result<()> {
         Command::Town { output, nodes, meshes, copies } => {
             std::fs::write(output, town::level(nodes, meshes, copies, 1).glb())?
         }
+        Command::Unreal(options) => unreal::run(&options)?,
         Command::Valley { output } => std::fs::write(output, valley::level().glb())?,
         Command::Level { ground, output, nodes, size } => {
             std::fs::write(output, size.workload(ground).level(nodes).glb())?

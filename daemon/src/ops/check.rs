@@ -177,7 +177,15 @@ impl Session {
         let mut notes = Vec::new();
         // A map without doodads has nothing that a pattern could name.
         let is_map = self.world.terrains().next().is_some() && self.settings.foliage.is_empty();
-        if !is_map && stages.iter().all(|stage| stage.flora.stands.is_empty()) {
+        let lacks_meshes =
+            self.settings.only_names_meshes && stages.iter().any(|stage| !stage.unread.is_empty());
+        if lacks_meshes && foliage == 0 {
+            notes.push(
+                "Foliage is recognised only among the meshes that --meshes DIR supplies.".into(),
+            );
+        } else if lacks_meshes && unjudged > 0 && self.settings.ground.is_empty() {
+            notes.push("A mesh that was not read could be under any plant. Name the ground with --ground GLOB.".into());
+        } else if !is_map && stages.iter().all(|stage| stage.flora.stands.is_empty()) {
             notes.push(format!(
                 "No foliage was recognised in {}. Name it with --foliage GLOB.",
                 names.join(", ")

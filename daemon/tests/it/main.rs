@@ -13,3 +13,4 @@ mod properties;
 mod recognition;
 mod repairs;
 mod sub_levels;
+mod unreal;

@@ -2,13 +2,13 @@
 
 use levelwright_geom::Bounds;
 use levelwright_world::{
-    Edit, LevelId, MeshId, Object, ObjectId, Place, Properties, Seat, Target, World,
+    Edit, LevelId, MeshId, Object, ObjectId, Place, Properties, Target, World,
 };
 
 use super::{
     Actor, Facts, Levels, Part, Role, Shape, pose,
     read::{HAS_DATA, HAS_FOLIAGE, NOT_STATIC, SUPPLIED},
-    value,
+    seats, value,
 };
 use crate::{
     Batching, Nature, Refusal,
@@ -16,7 +16,8 @@ use crate::{
     batching::{Abilities, Carrier},
 };
 
-const NO_RECORDS: Refusal = Unsupported("T3D has no place for a record");
+const NO_RECORDS: Refusal =
+    Unsupported("only a mesh component of the engine's own has a place for a record");
 const UNPLACED: Refusal = Unsupported("the text does not say where it is");
 const REFERRED_TO: Refusal = Unsupported("something else refers to it");
 pub const SHEARED: Refusal = Unsupported("it would be sheared, which Unreal cannot store");
@@ -40,8 +41,8 @@ impl Levels {
     pub fn check(&self, world: &World, edit: &Edit) -> Result<(), Refusal> {
         let object = match edit {
             Edit::Add(object) => return self.check_addition(world, object),
-            Edit::SetSeat(..) | Edit::SetRecordId(..) | Edit::SetProperties(..) => {
-                return Err(NO_RECORDS);
+            Edit::SetProperties(..) => {
+                return Err(Unsupported("only the editor can set an actor's class and properties"));
             }
             Edit::Reparent(..) => {
                 return Err(Unsupported("only the editor can attach an actor elsewhere"));
@@ -52,6 +53,8 @@ impl Levels {
             Edit::SetTransform(object, _)
             | Edit::SetInstance(object, ..)
             | Edit::AddInstance(object, _)
+            | Edit::SetRecordId(object, _)
+            | Edit::SetSeat(Target { object, .. }, _)
             | Edit::SetPresent(Target { object, .. }, _) => *object,
         };
         if let Edit::SetTransform(_, transform) = edit {
@@ -59,6 +62,8 @@ impl Levels {
             let parent = parent.map(|parent| world.transform_of(parent.into())).unwrap_or_default();
             check_place(&(parent * transform.to_affine()))?;
         }
+        let is_record = matches!(edit, Edit::SetSeat(..) | Edit::SetRecordId(..));
+        require(!is_record || world.object(object).is_none_or(|it| it.mesh.is_some()), NO_RECORDS)?;
         let Some(((level, _), (actor, part))) = self.source_of(object).zip(self.part(object))
         else {
             return Ok(());
@@ -73,6 +78,9 @@ impl Levels {
                 require(!matches!(part.role, Role::Fixed | Role::Foliage), UNPLACED)?;
                 require(!part.facts.contains(Facts::UNPLACED), UNPLACED)?;
                 require(is_root || !is_supplied, Unsupported(SUPPLIED))
+            }
+            _ if is_record => {
+                require(matches!(part.role, Role::Mesh | Role::Instanced), NO_RECORDS)
             }
             Edit::SetPresent(Target { slot: None, .. }, true) => Ok(()),
             Edit::SetPresent(Target { slot: None, .. }, false) => {
@@ -107,11 +115,12 @@ impl Levels {
         };
         level.map_or(Ok(()), |level| self.check_text(level))?;
         let record = object.record.as_deref();
-        require(record.is_none_or(|it| it.seat == Seat::default() && it.id.is_none()), NO_RECORDS)?;
+
         let parent = object.parent().and_then(|parent| world.object(parent));
         let holder = parent.and_then(|parent| parent.batch.as_ref());
         if let Some(batch) = &object.batch {
             require(holder.is_none_or(|holder| holder.members.is_empty()), Refusal::UnderBatch)?;
+            require(seats::tags(object).is_empty(), NO_RECORDS)?;
             let class = record.and_then(|record| record.class.as_deref());
             let is_name = |class: &str| {
                 !class.contains(|it: char| it.is_whitespace() || "\"'=|".contains(it))

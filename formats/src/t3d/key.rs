@@ -20,6 +20,8 @@ pub enum Key {
     Derived,
     Painted,
     ComponentTags,
+    /// One of those tags that is ours, and says how a plant stands.
+    Seat,
     Root,
     /// It only lists an actor's components.
     Listing,

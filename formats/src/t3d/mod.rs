@@ -11,6 +11,7 @@ mod pose;
 mod read;
 mod record;
 mod save;
+mod seats;
 mod syntax;
 mod text;
 mod value;
@@ -20,7 +21,9 @@ use std::{ops::Range, sync::Arc};
 use glam::DVec3;
 use hashbrown::HashMap;
 use levelwright_geom::Bounds;
-use levelwright_world::{Class, Classes, LevelId, MeshId, ObjectId, Properties, Space, World};
+use levelwright_world::{
+    Class, Classes, LevelId, MeshId, ObjectId, Properties, Record, Space, World,
+};
 
 use self::{
     assets::Assets,
@@ -38,6 +41,8 @@ use crate::{NodeSpan, disk::Confinement};
 const ACTOR: &str = "Actor";
 const MESH_ACTOR: &str = "StaticMeshActor";
 const MESH_ACTORS_COMPONENT: &str = "StaticMeshComponent0";
+/// Where UE5 looks for an actor's folder, in a level that keeps folders as objects.
+const FOLDER_ATTRIBUTE: &str = "ActorFolderPath";
 const SCENE: &str = "SceneComponent";
 const MESH: &str = "StaticMeshComponent";
 const INSTANCED: &str = "InstancedStaticMeshComponent";
@@ -163,6 +168,8 @@ struct Part {
     batch: Option<u32>,
     /// In its own space.
     brush: Option<Box<Bounds>>,
+    /// Its id and its seats.
+    record: Option<Box<Record>>,
 }
 
 /// What a component draws.

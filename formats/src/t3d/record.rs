@@ -4,7 +4,9 @@
 use std::borrow::Cow;
 
 use glam::BVec3;
-use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
+use percent_encoding::{
+    AsciiSet, CONTROLS, PercentEncode, percent_decode_str, utf8_percent_encode,
+};
 
 /// The first tag begins with this, and goes on with the version.
 pub const MARK: &str = "Levelwright;";
@@ -12,6 +14,14 @@ pub const VERSION: &str = "1";
 /// A name in Unreal holds 1,023 characters. What does not fit goes on in a tag that begins with `+`.
 const MOST_LETTERS: usize = 1000;
 const RESERVED: &AsciiSet = &CONTROLS.add(b';').add(b'%').add(b'"').add(b'\'').add(b'\\').add(b'+');
+
+pub fn encoded(text: &str) -> PercentEncode<'_> {
+    utf8_percent_encode(text, RESERVED)
+}
+
+pub fn decoded(field: &str) -> Cow<'_, str> {
+    percent_decode_str(field).decode_utf8_lossy()
+}
 
 /// What one actor has that others like it need not.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -43,6 +53,8 @@ pub struct Original<'a> {
     pub component: Cow<'a, str>,
     /// Which of its scales were negative, which a matrix does not say.
     pub negative: BVec3,
+    /// What its [seat](super::seats) tag would say.
+    pub seat: String,
 }
 
 impl Original<'_> {
@@ -50,13 +62,14 @@ impl Original<'_> {
     pub fn write(&self, scratch: &mut String, mut found: impl FnMut(&str, &str)) {
         let Identity { name, label, folder, parent, header, lines } = &*self.actor;
         let signs = ["", "1", "2", "3", "4", "5", "6", "7"][self.negative.bitmask() as usize];
-        let fields: [&str; 8] = [label, folder, parent, &self.component, signs, header, lines, ""];
+        let fields: [&str; 8] =
+            [label, folder, parent, &self.component, signs, header, lines, &self.seat];
         scratch.clear();
-        scratch.extend(utf8_percent_encode(name, RESERVED));
+        scratch.extend(encoded(name));
         let used = fields.iter().rposition(|field| !field.is_empty()).unwrap_or(0);
         for field in &fields[..=used] {
             scratch.push(';');
-            scratch.extend(utf8_percent_encode(field, RESERVED));
+            scratch.extend(encoded(field));
         }
         for start in (0..scratch.len()).step_by(MOST_LETTERS) {
             let end = scratch.len().min(start + MOST_LETTERS);
@@ -65,8 +78,8 @@ impl Original<'_> {
     }
 
     fn read(text: &str) -> Original<'static> {
-        let mut fields = text.split(';').map(|it| percent_decode_str(it).decode_utf8_lossy());
-        let [name, label, folder, parent, component, signs, header, lines] =
+        let mut fields = text.split(';').map(decoded);
+        let [name, label, folder, parent, component, signs, header, lines, seat] =
             std::array::from_fn(|_| fields.next().unwrap_or_default().into_owned());
         let signs: u8 = signs.parse().unwrap_or(0);
         // These are written back as they are, so they must hold nothing but what we put there.
@@ -89,6 +102,7 @@ impl Original<'_> {
                 lines: lines.collect(),
             }),
             component: component.into(),
+            seat,
             negative: BVec3::new(signs & 1 != 0, signs & 2 != 0, signs & 4 != 0),
         }
     }

@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 use levelwright_geom::Bounds;
 use smallvec::SmallVec;
 
-use super::{key::Key, value};
+use super::{key::Key, seats, value};
 
 /// How deep blocks may nest within an actor.
 pub const MOST_NESTING: usize = 32;
@@ -57,9 +57,14 @@ pub struct Line<'t> {
 }
 
 impl<'t> Line<'t> {
-    fn new(text: &'t str, span: Range<usize>) -> Self {
+    pub fn new(text: &'t str, span: Range<usize>) -> Self {
         let (name, value) = split_property(text);
-        Self { key: Key::of(name, value.is_some()), text, value: value.unwrap_or(""), span }
+        let (key, value) = (Key::of(name, value.is_some()), value.unwrap_or(""));
+        match (key == Key::ComponentTags).then(|| value.trim_matches('"').strip_prefix(seats::MARK))
+        {
+            Some(Some(value)) => Self { key: Key::Seat, text, value, span },
+            _ => Self { key, text, value, span },
+        }
     }
 
     /// The number in brackets after its name.

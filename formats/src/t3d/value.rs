@@ -21,7 +21,7 @@ pub fn is_true(value: &str) -> bool {
     ["True", "1", "Yes"].iter().any(|word| word.eq_ignore_ascii_case(value.trim_matches('"')))
 }
 
-fn number(text: &str) -> Option<f64> {
+pub fn number(text: &str) -> Option<f64> {
     let text = text.trim_ascii().trim_end_matches('f');
     f64::from_lexical(text.as_bytes()).ok().filter(|number| number.abs() < MOST)
 }

@@ -18,6 +18,9 @@ use crate::ops::Session;
 /// The class of an HLOD volume, and its property for taking what only overlaps it.
 const VOLUME: (&str, &str) = ("HierarchicalLODVolume", "includeOverlapping");
 
+/// How many of a level's flaws the notes name. Each is also the reason of a skipped object.
+const MOST_FLAWS: usize = 12;
+
 pub struct Catalogue<'w> {
     pub world: &'w World,
     pub lineage: Lineage<'w>,
@@ -277,7 +280,10 @@ impl<'w> Catalogue<'w> {
     pub fn flaws(&self) -> impl Iterator<Item = String> {
         let levels = (0..self.named_levels).map(LevelId).zip(self.world.levels());
         levels.flat_map(|(id, level)| {
-            self.batching.flaws(id).iter().map(|flaw| format!("{}: {flaw}", level.name))
+            let (all, name) = (self.batching.flaws(id), &level.name);
+            let more = all.get(MOST_FLAWS..).filter(|more| !more.is_empty());
+            let more = more.map(|more| format!("{name}: {} more flaws", more.len()));
+            all.iter().take(MOST_FLAWS).map(move |flaw| format!("{name}: {flaw}")).chain(more)
         })
     }
 

@@ -111,7 +111,7 @@ impl Desk {
     pub fn open(&self, TextDocumentItem { uri, version, text, .. }: TextDocumentItem) {
         let is_level = |path: &PathBuf| {
             let end = path.extension().unwrap_or_default();
-            ["gltf", "tscn"].iter().any(|known| end.eq_ignore_ascii_case(known))
+            ["gltf", "t3d", "tscn"].iter().any(|known| end.eq_ignore_ascii_case(known))
         };
         let Some(path) =
             uri.to_file_path().ok().filter(|path| uri.scheme() == "file" && is_level(path))

@@ -8,7 +8,8 @@ use smallvec::SmallVec;
 
 use super::{Draft, component::Owner};
 use crate::t3d::{
-    ACTOR, Actor, Facts, MESH_ACTOR, MESH_ACTORS_COMPONENT, Part, Role, Shape, Style,
+    ACTOR, Actor, FOLDER_ATTRIBUTE, Facts, MESH_ACTOR, MESH_ACTORS_COMPONENT, Part, Role, Shape,
+    Style,
     key::Key,
     pose::Pose,
     record,
@@ -17,6 +18,7 @@ use crate::t3d::{
 };
 
 pub const HAS_FOLIAGE: &str = "foliage is painted on it, which would be deleted with it";
+pub const TOO_OLD: &str = "only Unreal Engine 3 and earlier place an actor so; 4 and 5 can be read";
 pub const IS_FOLIAGE: &str = "the foliage tool owns its instances";
 
 /// Where `inner`, a slice of `text`, is in it.
@@ -56,8 +58,9 @@ impl<'t> Draft<'t> {
                 actor.headline = span_in(text, spelt);
             } else if is("ParentActor") {
                 actor.identity.parent = spelt.trim_matches('"').into();
-            } else if is("ActorFolderPath") {
+            } else if is(FOLDER_ATTRIBUTE) && spelt != "\"None\"" {
                 actor.identity.folder = value::unquoted(spelt).into();
+                actor.identity.header.extend([" ", name, "=", spelt]);
             } else if is("SocketName") || is("GroupActor") || is("GroupFolder") {
                 actor.identity.header.extend([" ", name, "=", spelt]);
             } else if is("ActorContentBundleGuid") || is("ExternalDataLayerAsset") {
@@ -135,7 +138,7 @@ impl<'t> Draft<'t> {
         if let Some(line) = written.lines.iter().find(|line| line.key == Key::OldPlacement)
             && owner.is_engines
         {
-            return Err(line.problem("this places an actor of Unreal Engine 3 or earlier"));
+            return Err(line.problem(TOO_OLD));
         }
         let attachments: SmallVec<[_; 4]> =
             written.subs.iter().map(|sub| target(sub.lines.iter(), Key::AttachParent)).collect();
@@ -181,7 +184,7 @@ impl<'t> Draft<'t> {
             match (part_of[at], record_in(sub).zip(parent)) {
                 (Some(_), _) if sub.is_foliage => {
                     let base = find(sub.name).unwrap_or(first);
-                    self.parts[base as usize].obstacle.get_or_insert(HAS_FOLIAGE);
+                    self.parts[base as usize].obstacle = Some(HAS_FOLIAGE);
                 }
                 (Some(index), _) => {
                     let part = &mut self.parts[index as usize];

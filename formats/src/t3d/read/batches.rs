@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use glam::DAffine3;
 use hashbrown::HashMap;
+use levelwright_world::Record;
 
 use super::{
     Draft,
@@ -15,6 +16,7 @@ use crate::t3d::{
     Actor, Facts, MESH_ACTOR, Part, Role, Shape, Style,
     pose::{self, Pose},
     record::Original,
+    seats,
 };
 
 /// How far, in centimetres, an original may be from its instance. UE4 keeps single precision.
@@ -40,12 +42,14 @@ pub fn restore(draft: &mut Draft<'_>, styles: &[Style]) {
                 let facts = &mut draft.actors[part.actor as usize].facts;
                 *facts |= if is_emptied { Facts::empty() } else { Facts::SHELVED };
             } else {
-                let world = Pose::of(&matrix, original.negative);
+                let (world, mut record) = (Pose::of(&matrix, original.negative), Record::default());
+                let record = seats::read(&original.seat, &mut record).map(|()| Box::new(record));
                 draft.parts.push(Part {
                     actor,
                     name: original.component.into(),
                     span: span.clone(),
                     role: Role::Mesh,
+                    record,
                     own: world,
                     world,
                     style,

@@ -15,6 +15,7 @@ use crate::t3d::{
     finish::{Base, Finish},
     key::Key,
     pose::{self, Pose},
+    seats,
     syntax::{ActorText, Line, Problem, Sub, split_property},
     value,
 };
@@ -83,8 +84,13 @@ impl<'a, 't> Owner<'a, 't> {
         };
         if method.is_some_and(|method| method.ends_with("ConstructionScript")) {
             None
-        } else if self.is(MESH_ACTOR) && sub.name.eq_ignore_ascii_case(MESH_ACTORS_COMPONENT) {
-            (sub.archetype.is_empty() || is_default_of(MESH_ACTOR)).then_some(Base::Actor)
+        } else if self.is(MESH_ACTOR)
+            && match sub.archetype {
+                "" => sub.name.eq_ignore_ascii_case(MESH_ACTORS_COMPONENT),
+                _ => is_default_of(MESH_ACTOR),
+            }
+        {
+            Some(Base::Actor)
         } else if sub.archetype.is_empty() {
             let is_added = self.is_engines || method.is_some_and(|it| it.ends_with("Instance"));
             (is_added && !sub.class.is_empty()).then_some(Base::Component)
@@ -177,6 +183,8 @@ impl<'t> Draft<'t> {
                 Key::AttachSocket if value::unquoted(line.value) != "None" => {
                     part.facts |= Facts::UNPLACED
                 }
+                Key::Seat => seats::read(line.value, part.record.get_or_insert_default())
+                    .ok_or_else(|| line.problem("the tag of a seat is malformed"))?,
                 Key::Painted if line.text.contains("Vert") => part.facts |= Facts::PAINTED,
                 _ => {}
             }

@@ -163,6 +163,10 @@ impl Levels {
             let why = "there is no Begin Map or Begin Actor: copy actors, or export a level";
             return Err(refuse(0, why.into()));
         }
+        let old = Vec::from_iter(all.problems.iter().filter(|(_, it)| it.what == actor::TOO_OLD));
+        if old.len() > all.actors.len() / 4 {
+            return Err(refuse(old[0].1.at, actor::TOO_OLD.into()));
+        }
         let sound = all.actors.iter().rfind(|actor| !actor.facts.contains(Facts::DAMAGED));
         let closing = all.frames.iter().find(|(_, is_begun, _)| !is_begun);
         let end = sound.map(|actor| actor.span.end).or(closing.map(|&(.., at)| at));

@@ -11,7 +11,7 @@ use levelwright_world::{
 
 use super::Draft;
 use crate::t3d::{
-    ACTOR, Actor, COMPONENT_CLASS, Facts, Part, Shape, Style, declare,
+    ACTOR, Actor, COMPONENT_CLASS, Facts, Part, Role, Shape, Style, declare,
     pose::{self, Pose},
     value,
 };
@@ -51,6 +51,8 @@ pub fn add(
         let name: Arc<str> = match (is_batch, actor.parts.len(), &*part.name) {
             (_, _, "") | (true, 2, _) => actor.identity.shown().into(),
             (true, _, name) => name.into(),
+            // The name of what foliage is painted on would make it out to be ground.
+            (false, _, name) if part.role == Role::Foliage => name.into(),
             (false, _, name) => format!("{}.{name}", actor.identity.shown()).into(),
         };
         let mut object = Object {
@@ -77,6 +79,10 @@ pub fn add(
             let own = instances.binary_search_by_key(&index, |own| own.0).ok();
             object.mesh = Some(mesh);
             object.instances = own.map(|own| Arc::new(array(&instances[own].1)));
+            if let Some(record) = object.record.as_mut().filter(|it| !it.instances.is_empty()) {
+                let slots = object.instances.as_ref().map_or(0, |all| all.slots());
+                Arc::make_mut(record).instances.split_off(&slots);
+            }
             object.flags = flags(actor, part, style, has_children[at]);
             let is_unknown = matches!(style.shape, Shape::Unknown(..));
             object.unread = (part.facts.contains(Facts::UNPLACED) && !is_unknown).then(|| {
@@ -116,7 +122,11 @@ fn record(part: &Part, is_batch: bool) -> Option<Arc<Record>> {
     }
     let (name, class) = COMPONENT_CLASS;
     properties.extend((is_batch && has(Facts::HIERARCHICAL)).then(|| (name.into(), class.into())));
-    (!properties.is_empty()).then(|| Arc::new(Record { properties, ..Record::default() }))
+    if properties.is_empty() && part.record.is_none() {
+        return None;
+    }
+    let record = Record { properties, ..part.record.as_deref().cloned().unwrap_or_default() };
+    (record != Record::default()).then(|| Arc::new(record))
 }
 
 fn flags(actor: &Actor, part: &Part, style: &Style, has_children: bool) -> Flags {

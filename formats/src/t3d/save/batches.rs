@@ -14,9 +14,10 @@ use super::{
     spell::{Component, Layout},
 };
 use crate::t3d::{
-    COMPONENT_CLASS, Facts, Style, admit,
+    COMPONENT_CLASS, FOLDER_ATTRIBUTE, Facts, Style, admit,
     pose::{self, Pose},
     record::{Identity, Original},
+    seats, value,
 };
 
 /// The objects that are to be actors and are none in the text, and added members of batches.
@@ -93,7 +94,11 @@ impl Survey<'_> {
             self.placed(id).is_some()
                 && self.moved(part).is_none()
                 && old.is_some_and(|old| old.members == self.members(id))
-                && members.all(|member| self.moved(member.0 - self.document.first).is_none())
+                && members.all(|&member| {
+                    let [old, new] = [&self.levels.snapshot, self.world]
+                        .map(|it| it.object(member).map(seats::tags));
+                    old == new && self.moved(member.0 - self.document.first).is_none()
+                })
         });
         if is_same && !new.held.contains_key(&root) {
             return Ok(None);
@@ -161,11 +166,12 @@ impl Survey<'_> {
         if !pose::is_unsheared(matrix) {
             return Err((object.name.to_string(), admit::SHEARED));
         }
-        let pose = Pose::of(matrix, self.negative(id));
+        let (pose, seats) = (Pose::of(matrix, self.negative(id)), seats::tags(object));
         Ok(self.layout().mesh_actor(
             &self.identity(id, new),
             style,
             &pose,
+            &seats,
             self.batch_of(id).is_none(),
         ))
     }
@@ -183,12 +189,12 @@ impl Survey<'_> {
         new: &Newcomers,
     ) -> String {
         let pivot = |id| self.placed(id).map_or(glam::DVec3::ZERO, |matrix| matrix.translation);
-        let (mut names, mut folder) = (Names::default(), None);
+        let (mut names, mut first) = (Names::default(), None);
         names.reserve(Layout::ROOT);
         let components = batches.filter_map(|batch| {
             let (object, members) = (self.world.object(batch)?, self.members(batch));
             let style = self.style(*members.first()?)?;
-            folder.get_or_insert_with(|| self.identity(members[0], new).folder.clone());
+            first.get_or_insert_with(|| self.identity(members[0], new));
             let originals = members.iter().map(|&member| {
                 let (part, matrix) = (self.part(member), self.placed(member));
                 let is_renamed = new.names.contains_key(&member);
@@ -197,6 +203,11 @@ impl Survey<'_> {
                     actor: self.identity(member, new),
                     component: component.into(),
                     negative: self.negative(member),
+                    seat: self
+                        .world
+                        .object(member)
+                        .and_then(|it| seats::tags(it).pop())
+                        .unwrap_or_default(),
                 };
                 (original, *matrix.unwrap_or(&DAffine3::IDENTITY))
             });
@@ -214,8 +225,12 @@ impl Survey<'_> {
         });
         let components = Vec::from_iter(components);
         let mut identity = self.identity(id, new).into_owned();
-        if self.part(id).is_none() {
-            identity.folder = folder.unwrap_or_default();
+        if let Some(first) = first.filter(|_| self.part(id).is_none()) {
+            let said = value::attributes(&first.header).find(|(name, _)| *name == FOLDER_ATTRIBUTE);
+            identity
+                .header
+                .extend(said.into_iter().flat_map(|(name, spelt)| [" ", name, "=", spelt]));
+            identity.folder.clone_from(&first.folder);
         }
         self.layout().batch_actor(&identity, class, pivot(id), &components)
     }

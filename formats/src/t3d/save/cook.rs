@@ -24,7 +24,9 @@ pub fn cook(text: &str) -> Vec<u8> {
             line.key == Key::Listing
                 && listed.is_some_and(|at| record_in(&actor.subs[at]).is_some())
         });
-        let spans = records.flat_map(|sub| &sub.blocks).chain(listings.map(|line| &line.span));
+        let seats = actor.subs.iter().flat_map(|sub| sub.with(Key::Seat));
+        let spans =
+            records.flat_map(|sub| &sub.blocks).chain(listings.chain(seats).map(|line| &line.span));
         cuts.extend(spans.map(|span| (span.clone(), "")));
     }
     cuts.sort_by_key(|(span, _)| span.start);

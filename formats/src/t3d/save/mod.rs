@@ -158,7 +158,8 @@ impl Survey<'_> {
     fn plan(&self) -> Result<Plan, Objection> {
         let (actors, newcomers) = (&self.document.actors, self.newcomers());
         let changes = parallel::map_ranges(actors.len(), 4096, |range| {
-            let written = range.filter(|&at| !actors[at].facts.contains(Facts::RECORDED));
+            let untouchable = Facts::RECORDED | Facts::DAMAGED;
+            let written = range.filter(|&at| !actors[at].facts.intersects(untouchable));
             let changes = written.filter_map(|at| {
                 let change = match self.fate(at as u32) {
                     Fate::Goes => Ok(Some(Change::Remove)),

@@ -8,7 +8,7 @@ use levelwright_world::Instances;
 use super::{
     Change, Objection,
     fate::Survey,
-    spell::{Layout, PLACEMENT},
+    spell::{Layout, PLACEMENT, next_tag},
 };
 use crate::{
     format::Replacements,
@@ -17,6 +17,7 @@ use crate::{
         key::Key,
         pose::{self, Pose},
         read::{FOLIAGE_FIELDS, foliage_pose, placement},
+        seats,
         syntax::{ActorText, Line, Sub},
         text::Text,
         value,
@@ -63,9 +64,9 @@ impl<'a> Patch<'a> {
         lines.for_each(|line| self.replace(&line.span, String::new()));
     }
 
-    fn place(&mut self, sub: &Sub<'_>, old: &Pose, new: &Pose) {
+    fn place(&mut self, sub: &Sub<'_>, part: &Part, new: &Pose) {
         let (written, _) = placement(sub).unwrap_or_default();
-        let is_turned = 1.0 - old.rotation.dot(new.rotation).abs() > 1e-15;
+        let is_turned = 1.0 - part.own.rotation.dot(new.rotation).abs() > 1e-15;
         let keys = [Key::Location, Key::Rotation, Key::Scale];
         for (at, (name, members, _)) in PLACEMENT.into_iter().enumerate() {
             let (old, mut new) = (written[at], new.numbers()[at]);
@@ -77,9 +78,18 @@ impl<'a> Patch<'a> {
             let pieces = [name, "=", &value::spelt(members, new)];
             match sub.with(keys[at]).next_back() {
                 Some(line) => self.rewrite(line, &pieces),
+                // What a Blueprint supplies is not known, so neither is what it becomes.
+                None if part.facts.contains(Facts::UNPLACED) => {}
                 None => self.insert(sub.body.end, sub.body.end, &pieces),
             }
         }
+    }
+
+    fn seats(&mut self, sub: &Sub<'_>, seats: &[String]) {
+        let (mut text, first) = (String::new(), next_tag(sub.lines.iter().map(|line| line.text)));
+        self.layout(sub.body.end).seats(&mut text, 1, first, seats);
+        self.replace(&(sub.body.end..sub.body.end), text);
+        self.remove(sub.with(Key::Seat));
     }
 
     fn instances(&mut self, sub: &Sub<'_>, old: &Instances, new: &Instances) {
@@ -197,13 +207,17 @@ impl Survey<'_> {
         for (index, part) in self.document.parts_of(actor) {
             let (id, sub) = (self.id(index), || &written.subs[part.sub as usize]);
             if let Some(new) = self.new_pose(index, part)? {
-                patch.place(sub(), &part.own, &new);
+                patch.place(sub(), part, &new);
                 is_different = true;
             }
             let [old, new] = [&self.levels.snapshot, self.world].map(|world| world.object(id));
             let Some((old, new)) = old.zip(new).filter(|(old, _)| old.mesh.is_some()) else {
                 continue;
             };
+            if seats::tags(old) != seats::tags(new) {
+                patch.seats(sub(), &seats::tags(new));
+                is_different |= new.instances.as_ref().is_none_or(|all| all.count() > 0);
+            }
             let is_drawn = self.placed(id).is_some() && (hides || self.batch_of(id).is_none());
             match (part.facts.contains(Facts::EMPTIED), is_drawn) {
                 (false, false) => {

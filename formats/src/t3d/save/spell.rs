@@ -5,8 +5,11 @@ use glam::{DAffine3, DVec3};
 use crate::t3d::{
     ACTOR, HIERARCHICAL, INSTANCED, MESH, MESH_ACTOR, MESH_ACTORS_COMPONENT, SCENE, Style,
     finish::Base,
+    key::Key,
     pose::Pose,
     record::{self, Identity, Original},
+    seats,
+    syntax::Line,
     text::Text,
     value,
 };
@@ -52,6 +55,13 @@ fn archetype(style: &Style, class: &str, path: &str) -> String {
     format!(" Archetype={quote}{class}'{path}'{quote}")
 }
 
+/// The index after those of the tags among a component's lines.
+pub fn next_tag<'t>(lines: impl Iterator<Item = &'t str>) -> usize {
+    let lines =
+        lines.map(|line| Line::new(line, 0..0)).filter(|line| line.key == Key::ComponentTags);
+    lines.filter_map(|line| line.index()?.checked_add(1)).max().unwrap_or(0).min(u32::MAX as usize)
+}
+
 /// A rounder number, if a matrix with six decimals could not tell the two apart.
 fn tidy(number: f64, step: f64, noise: f64) -> f64 {
     let round = (number / step).round() * step;
@@ -81,6 +91,16 @@ impl<'a> Layout<'a> {
         self.begin(out, depth);
         value::push_instance(out, index, matrix);
         out.push_str(self.newline);
+    }
+
+    pub fn seats(&self, out: &mut String, depth: usize, first: usize, seats: &[String]) {
+        for (index, seat) in (first..).zip(seats) {
+            self.line(
+                out,
+                depth,
+                &[&format!("ComponentTags({index})=\""), seats::MARK, seat, "\""],
+            );
+        }
     }
 
     /// Leaves out what is the default.
@@ -137,6 +157,7 @@ impl<'a> Layout<'a> {
         identity: &Identity,
         style: &Style,
         pose: &Pose,
+        seats: &[String],
         draws: bool,
     ) -> String {
         let (mut out, name) = (String::new(), MESH_ACTORS_COMPONENT);
@@ -147,6 +168,7 @@ impl<'a> Layout<'a> {
             draws.then(|| self.line(out, 2, &["StaticMesh=", &style.spelt]));
             let lines = style.finish.component_lines(Base::Actor, false);
             lines.iter().for_each(|line| self.line(out, 2, &[line]));
+            self.seats(out, 2, next_tag(lines.iter().map(String::as_str)), seats);
             let [location, angles, scale] = pose.numbers();
             let angles = angles.map(|angle| tidy(angle, 1e-2, 1e-4));
             self.placement(out, [location, angles, scale.map(|scale| tidy(scale, 1e-3, 1.5e-6))]);

@@ -1,0 +1,6 @@
+//! Unreal's level text, read and patched.
+
+mod fixture;
+mod patching;
+mod properties;
+mod reading;
