@@ -7,7 +7,8 @@ use std::{
 
 use bytes::Bytes;
 use levelwright_world::{
-    Edit, Flags, Level, LevelId, MeshId, Object, ObjectId, Properties, Space, Target, World,
+    Class, Classes, Edit, Flags, Level, LevelId, MeshId, Object, ObjectId, Properties, Space,
+    Target, World,
 };
 
 use crate::{
@@ -15,6 +16,7 @@ use crate::{
     disk::Seen,
     format::{Difference, Format, Output, Rendered, Source},
     save::Ledger,
+    scene_classes,
 };
 
 /// The names of the properties by which an editor describes an object. Each is text.
@@ -39,6 +41,11 @@ impl Files {
     pub fn mirror(name: &str, space: Space, can_merge: bool) -> (World, Files) {
         let mut blank = World::new(space);
         blank.add_level(Level { name: name.into(), scenes: vec![String::new()], default_scene: 0 });
+        let (name_of_class, parent) =
+            (scene_classes::INSTANCE.into(), Some(Classes::OBJECT.into()));
+        // A blank world has only the built-in classes, so this cannot clash.
+        let _ =
+            blank.declare_class(Class { name: name_of_class, parent, defaults: Properties::new() });
         let files = Self {
             paths: vec![PathBuf::from(name)],
             format: Box::new(Mirror { blank: blank.clone(), can_merge }),

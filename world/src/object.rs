@@ -53,10 +53,8 @@ bitflags::bitflags! {
         const SKINNED = 1 << 4;
         /// Morph targets can change its mesh.
         const MORPHED = 1 << 5;
-        /// All under it was placed as one, as a prefab is. If that is one plant, this is what moves.
-        const WHOLE = 1 << 6;
         /// It is a group that counts as a sub-level if it holds land of its own.
-        const SUB_LEVEL = 1 << 7;
+        const SUB_LEVEL = 1 << 6;
     }
 }
 

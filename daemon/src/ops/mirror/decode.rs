@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::{Affine3A, Mat3A, Vec3, Vec3A};
-use levelwright_formats::mirror::property;
+use levelwright_formats::{mirror::property, scene_classes};
 use levelwright_geom::Bounds;
 use levelwright_world::{
     Flags, Geometry, Instance, Instances, Mesh, MeshId, Object, Place, Record, Seat, Section,
@@ -109,7 +109,9 @@ impl SceneObject {
                 locked.or_insert("some of its instances are sheared".into());
             }
         }
+        let is_whole = self.flags.iter().any(|flag| matches!(flag, SceneFlag::Whole));
         Ok(Object {
+            class: is_whole.then(|| scene_classes::INSTANCE.into()),
             transform: self.transform.over(&Transform::IDENTITY)?,
             mesh,
             instances: instances.map(|(all, _)| Arc::new(all)),
@@ -165,7 +167,7 @@ impl SceneFlag {
             Self::Animated => Flags::ANIMATED,
             Self::Skinned => Flags::SKINNED,
             Self::Morphed => Flags::MORPHED,
-            Self::Whole => Flags::WHOLE,
+            Self::Whole => Flags::empty(),
             Self::SubLevel => Flags::SUB_LEVEL,
         }
     }

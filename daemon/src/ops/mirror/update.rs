@@ -188,7 +188,7 @@ fn movements(id: ObjectId, old: &Object, new: &Object) -> Option<Vec<Edit>> {
     const MOST_MOVES: usize = 10_000;
     let is_alike = (&old.name, old.mesh, old.flags, &old.record, old.instances.is_some())
         == (&new.name, new.mesh, new.flags, &new.record, new.instances.is_some());
-    is_alike.then_some(())?;
+    (is_alike && old.class == new.class).then_some(())?;
     let mut edits = Vec::new();
     if let Some((was, is)) = old.instances.as_ref().zip(new.instances.as_ref()) {
         (was.slots() == is.slots()).then_some(())?;

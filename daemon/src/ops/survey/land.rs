@@ -37,7 +37,7 @@ pub struct Piece {
     pub(super) support: Support,
     pub(super) name: Option<Arc<str>>,
     /// Whether it is a rock that is a scene of its own, put down among whatever grew there.
-    is_loose_rock: bool,
+    pub(super) is_loose_rock: bool,
 }
 
 /// The faces of a surface up to `end`, back to the end of the one before.

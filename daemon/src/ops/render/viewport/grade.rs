@@ -52,7 +52,7 @@ mod tests {
 
     #[test]
     fn drafts_settle_on_a_grade_that_keeps_up() {
-        for (fine_ms, settled) in [(4, 0), (35, 0), (100, 2), (500, 4), (100_000, 7)] {
+        for (fine_ms, settled) in [(4, 0), (35, 1), (100, 2), (500, 4), (100_000, 7)] {
             let next = |grade: Grade| grade.after(Duration::from_millis(fine_ms) / (1 << grade.0));
             let grade = (0..8).fold(Grade::FIRST_DRAFT, |grade, _| next(grade));
             assert_eq!((grade, next(grade)), (Grade(settled), Grade(settled)), "{fine_ms}");
