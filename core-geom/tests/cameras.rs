@@ -7,6 +7,7 @@ use levelwright_geom::{
         projection::{self, Depth},
     },
     glam::{DAffine3, DMat3, DMat4, DQuat, DVec2, DVec3},
+    strategies::{camera, rotator, vector},
 };
 use proptest::{prelude::*, test_runner::RngSeed};
 
@@ -152,38 +153,6 @@ fn other_tools_have_their_axes() {
     assert_eq!(unturned(Axes::Gltf), Rotator::new(0.0, -90.0, 0.0));
     assert_eq!(unturned(Axes::Blender).pitch, -90.0);
     assert!((Lens::vertical_fov(90.0, 16.0 / 9.0) - 58.7155).abs() < 1e-4);
-}
-
-fn vector(most: f64) -> impl Strategy<Value = DVec3> {
-    prop::array::uniform3(-most..most).prop_map(DVec3::from)
-}
-
-fn rotator() -> impl Strategy<Value = Rotator> {
-    let pitch =
-        prop_oneof![4 => -400.0..400.0, 1 => Just(90.0), 1 => Just(-90.0), 1 => Just(89.99999)];
-    (pitch, -400.0..400.0, -400.0..400.0).prop_map(|(p, y, r)| Rotator::new(p, y, r))
-}
-
-fn camera() -> impl Strategy<Value = Camera> {
-    let far = prop_oneof![Just(f64::INFINITY), 3e3..1e5];
-    let lens = prop_oneof![
-        (10.0..150.0, 1.0..50.0, far).prop_map(|(fov_degrees, near, far)| Lens::Perspective {
-            fov_degrees,
-            near,
-            far
-        }),
-        (500.0..9e3, 0.0..50.0, 3e3..1e5).prop_map(|(width, near, far)| Lens::Orthographic {
-            width,
-            near,
-            far
-        }),
-    ];
-    (vector(1e5), rotator(), lens, 0.4..3.0).prop_map(|(location, rotation, lens, aspect)| Camera {
-        location,
-        rotation,
-        lens,
-        aspect,
-    })
 }
 
 proptest! {

@@ -1,12 +1,8 @@
 //! The box index and the triangle distances beside brute force.
 
 use glam::{DVec3, Vec3};
-use levelwright_geom::{Bounds, BoxIndex, triangle};
+use levelwright_geom::{Bounds, BoxIndex, strategies, triangle};
 use proptest::{prelude::*, test_runner::RngSeed};
-
-fn triangles() -> impl Strategy<Value = [Vec3; 3]> {
-    prop::array::uniform3(prop::array::uniform3(-1.0..1.0f32).prop_map(Vec3::from))
-}
 
 /// Points that cover a triangle, none farther than 0.12 from the next.
 fn samples([a, b, c]: [Vec3; 3]) -> impl Iterator<Item = Vec3> {
@@ -44,14 +40,14 @@ proptest! {
     }
 
     #[test]
-    fn the_closest_point_is_on_the_triangle_and_none_is_closer(corners in triangles(), [point, ..] in triangles()) {
+    fn the_closest_point_is_on_the_triangle_and_none_is_closer(corners in strategies::triangle(), [point, ..] in strategies::triangle()) {
         let closest = triangle::closest_point(corners, point);
         prop_assert!(samples(corners).any(|sample| sample.distance(closest) < 0.12));
         prop_assert!(samples(corners).all(|sample| sample.distance(point) >= closest.distance(point) - 1e-4));
     }
 
     #[test]
-    fn triangles_are_within_their_distance_and_no_less(first in triangles(), second in triangles(), shift in 0.0..2.0f32) {
+    fn triangles_are_within_their_distance_and_no_less(first in strategies::triangle(), second in strategies::triangle(), shift in 0.0..2.0f32) {
         let second = second.map(|corner| corner + Vec3::X * shift);
         let distance = samples(first).map(|point| triangle::closest_point(second, point).distance(point)).fold(f32::MAX, f32::min);
         prop_assert!(triangle::are_within(first, second, distance + 1e-4));

@@ -2,9 +2,10 @@
 
 use glam::{DAffine3, DVec3, Mat3A, Vec3, Vec3A};
 use levelwright_foliage::{
-    Anchor, Cancelled, Contact, Copy, Habit, Judge, Limits, Plant, Rule, Shape, Site, Species,
-    Stance, Support, check, check_some, duplicates,
+    Cancelled, Contact, Copy, Habit, Judge, Limits, Plant, Rule, Shape, Site, Species,
+    Support, check, check_some, duplicates,
     names::{Hints, stem},
+    strategies,
 };
 use levelwright_geom::{Aabb, Crossing, Ground, Placement, Ray, Surface};
 use proptest::{prelude::*, test_runner::RngSeed};
@@ -70,12 +71,10 @@ proptest! {
     #[test]
     fn a_plant_off_the_ground_is_found_and_both_strategies_seat_it(
         slope in -0.5..0.5f32, x in -20.0..20.0f64, gap in prop_oneof![0.5..8.0f64, -8.0..-2.5f64],
-        lean in prop::array::uniform3(-0.2..0.2f32), scale in 0.8..1.2f32, by_pivot: bool,
+        axes in strategies::axes(0.2), stance in strategies::stance(),
     ) {
         let (ground, shape, species) = (ramp(slope), spike(), Species { reach_m: 20.0, ..Species::default() });
         let site = Site::new(&ground, &Support::SOLID);
-        let stance = Stance { anchor: if by_pivot { Anchor::Pivot } else { Anchor::Foot }, ..Stance::default() };
-        let axes = Mat3A::from_quat(glam::Quat::from_scaled_axis(lean.into())) * scale;
         let plant = Plant { axes, stance, ..Plant::new(&shape, &species, DVec3::new(x, f64::from(slope) * x + gap, 0.0)) };
 
         let verdicts = check(&site, [plant].as_slice(), &|_| true).unwrap();
@@ -100,7 +99,7 @@ proptest! {
     }
 
     #[test]
-    fn any_name_can_be_read(name in prop::collection::vec(any::<char>(), 0..24).prop_map(String::from_iter)) {
+    fn any_name_can_be_read(name in strategies::name()) {
         let named = format!("{name}_Tree");
         prop_assert!(Hints::of(&named).any(Hints::PLANT) && name.starts_with(stem(&name)));
     }

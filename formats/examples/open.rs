@@ -4,10 +4,6 @@ use std::{path::PathBuf, process::ExitCode, time::Instant};
 
 use levelwright_formats::Files;
 
-/// The allocator of the `levelwright` binary.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() -> ExitCode {
     let paths: Vec<PathBuf> = std::env::args_os().skip(1).map(Into::into).collect();
     let start = Instant::now();

@@ -1,5 +1,4 @@
-//! Reads game levels into a [`World`](levelwright_world::World) and patches edits back into their
-//! files. Start at [`Files`].
+#![doc = include_str!("../README.md")]
 //!
 //! Invariant: no rules, protocol or rendering here. What is not understood keeps its bytes.
 
@@ -19,6 +18,8 @@ mod open;
 mod picture;
 mod save;
 mod snapshot;
+#[cfg(feature = "proptest")]
+pub mod strategies;
 mod t3d;
 mod text;
 
@@ -28,6 +29,7 @@ pub use error::{ReadError, Refusal, WriteError};
 pub use files::Files;
 pub use format::level_file;
 pub use godot::classes as scene_classes;
+pub use levelwright_world as world;
 pub use map::{Export, is_map_folder_or_archive};
 pub use open::{OpenOptions, STANDARD_STREAM};
 pub use picture::Picture;

@@ -3,8 +3,8 @@
 use levelwright_merge::{
     Bounds, Component, Difference, Grouping, Originals, Pivot, Plan, Reason, Scene, Settings,
     SettingsError, Volume, compare,
-    glam::{DAffine3, DQuat, DVec3},
-    plan,
+    glam::{DAffine3, DVec3},
+    plan, strategies,
 };
 use proptest::{prelude::*, test_runner::RngSeed};
 
@@ -236,38 +236,12 @@ impl Level {
     }
 }
 
-fn levels() -> impl Strategy<Value = Level> {
-    // On a grid, where ties are the rule.
-    let place = || {
-        prop::array::uniform3(-8..8)
-            .prop_map(|cell| DVec3::from(cell.map(f64::from)) * DVec3::new(64.0, 1.0, 32.0))
-    };
-    let prop = (
-        0..3_u32,
-        place(),
-        0.0..6.0,
-        prop::bool::weighted(0.2),
-        prop::option::weighted(0.1, prop::collection::vec(place(), 1..9)),
-    );
-    let prop = prop.prop_map(|(mesh, place, turn, is_mirrored, instances)| {
-        let scale = DVec3::new(1.0, if is_mirrored { -2.0 } else { 2.0 }, 0.5);
-        let placed = |place| {
-            DAffine3::from_scale_rotation_translation(scale, DQuat::from_rotation_y(turn), place)
-        };
-        (
-            Component::new("Rock", mesh, placed(place)),
-            instances.into_iter().flatten().map(placed).collect(),
-        )
-    });
-    prop::collection::vec(prop, 0..300).prop_map(Level)
-}
-
 proptest! {
     #![proptest_config(ProptestConfig { cases: 256, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn plans_lose_nothing_keep_their_limits_and_settle(
-        level in levels(), min_count in 1..4_u32, max_count in prop::option::of(4..40_u32),
+        level in strategies::components().prop_map(Level), min_count in 1..4_u32, max_count in prop::option::of(4..40_u32),
         max_extent in prop::option::of(prop::sample::select(&[32.0, 64.0, 128.0, 500.0][..])),
     ) {
         let settings = Settings { min_count, max_count, max_extent, ..Settings::default() };

@@ -1,24 +1,4 @@
-//! Multi-pass drawing of skinned, static and instanced meshes on wgpu, with clean outlines.
-//!
-//! A [`Mesh`] has an ordered list of [`Pass`]es. A [`Scene`] places meshes, and a [`Renderer`] draws
-//! it from a [`View`]. Whatever is shared by `Arc` is uploaded once, and freed with its last owner.
-//!
-//! ```no_run
-//! use std::sync::Arc;
-//!
-//! use levelwright_render::{glam::*, *};
-//!
-//! let corners = [Vec3::ZERO, Vec3::X, Vec3::Y];
-//! let shape = Shape::new(&[Part { positions: &corners, indices: &[0, 1, 2], ..Part::default() }])?;
-//! let mut mesh = Mesh::new(shape.into(), vec![Arc::default()]);
-//! mesh.passes.push(Pass::outline(Outline::hull(Width::Pixels(2.0)), Vec4::W));
-//!
-//! let scene = Scene::of(vec![Object::new(mesh.into(), DAffine3::IDENTITY)]);
-//! let view = View::framing(&scene.bounds(), DVec3::NEG_Z, DVec3::Y, Some(40.0), [640, 480]);
-//! let picture = Renderer::new(Gpu::new()?).picture(&scene, &view, &Settings::default(), &mut [])?;
-//! assert_eq!(picture.rgba.len(), 640 * 480);
-//! # Ok::<(), Error>(())
-//! ```
+#![doc = include_str!("../README.md")]
 //!
 //! Invariant: no files, worlds or protocol here.
 
@@ -33,6 +13,8 @@ mod pass;
 mod scene;
 mod settings;
 mod shape;
+#[cfg(feature = "proptest")]
+pub mod strategies;
 mod terrain;
 mod view;
 mod window;

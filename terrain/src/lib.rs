@@ -1,23 +1,4 @@
-//! Tile terrain as in Warcraft III: each corner of a grid holds a texture and a height, and each
-//! tile's layers and masks follow from its four corners.
-//!
-//! ```
-//! use levelwright_terrain::glam::DVec2;
-//! use levelwright_terrain::{Action, Brush, IndexTexture, Layout, Settings, Spot, Terrain};
-//!
-//! let mut map = Terrain::new(Layout::centred(64, 64), Settings::new(["dirt", "grass"]))?;
-//! let mut index = IndexTexture::new(&map);
-//!
-//! let undo = map.stroke(&Brush::point(DVec2::new(10.0, 10.0)), &Action::paint(1))?;
-//! index.update(&map, undo.dirty(&map));
-//! assert_eq!(map.tile(Spot::new(10, 10)).layers()[1].mask, 2);
-//!
-//! map.apply(undo)?;
-//! assert_eq!(map.tile(Spot::new(10, 10)).layers().len(), 1);
-//! # Ok::<(), levelwright_terrain::Error>(())
-//! ```
-//!
-//! X runs east, Y north and Z up. Grid coordinates count tiles from the south-west corner.
+#![doc = include_str!("../README.md")]
 //!
 //! Invariant: no files here. Features and thread counts never change a result.
 #![no_std]
@@ -35,6 +16,8 @@ mod map;
 mod patch;
 mod rect;
 mod sculpt;
+#[cfg(feature = "proptest")]
+pub mod strategies;
 mod stroke;
 mod surface;
 mod tile;

@@ -6,8 +6,11 @@ use levelwright_terrain::{
     Terrain, VARIATION_WEIGHTS,
     glam::{DVec2, Vec3A, Vec3Swizzles},
     roll,
+    strategies::{brush, strokes},
 };
 use proptest::{prelude::*, test_runner::RngSeed};
+
+const TILES: [u32; 2] = [37, 35];
 
 fn map(columns: u32, rows: u32, budget: u8, locks_border: bool) -> Terrain {
     let palette = Settings::new((0..64).map(|at| format!("t{at}")));
@@ -29,33 +32,6 @@ fn mask(terrain: &Terrain, x: u16, y: u16, texture: u8) -> u8 {
     layers.iter().find(|layer| layer.texture == texture).map_or(0, |layer| layer.mask)
 }
 
-fn brush() -> impl Strategy<Value = Brush> {
-    let place = || (-2.0..40.0, -2.0..38.0).prop_map(|(x, y): (f64, f64)| at(x, y));
-    prop_oneof![
-        3 => place().prop_map(Brush::point),
-        3 => (place(), 0.0..7.0).prop_map(|(centre, radius)| Brush::Circle { centre, radius }),
-        2 => (place(), 0.0..7.0).prop_map(|(centre, radius)| Brush::Square { centre, radius }),
-        3 => (place(), place(), 0.0..2.0).prop_map(|(from, to, radius)| Brush::Line { from, to, radius }),
-        1 => place().prop_map(Brush::Fill),
-    ]
-}
-
-fn action() -> impl Strategy<Value = Action> {
-    let texture = prop_oneof![4 => 0..5u8, 1 => 0..64u8];
-    prop_oneof![
-        8 => (texture, any::<bool>())
-            .prop_map(|(texture, replaces)| Action::Paint(Paint { texture, replaces, ..Paint::default() })),
-        1 => any::<u32>().prop_map(Action::Reroll),
-        2 => (-300.0..300.0, 0.0..=1.0).prop_map(|(amount, softness)| Action::Raise { amount, softness }),
-        1 => (0.0..=1.0).prop_map(|softness| Action::Flatten { height: None, softness }),
-        1 => (0.0..=1.0).prop_map(|strength| Action::Smooth { strength, softness: 0.0 }),
-    ]
-}
-
-fn strokes() -> impl Strategy<Value = Vec<(Brush, Action)>> {
-    prop::collection::vec((brush(), action()), 1..24)
-}
-
 fn after(mut terrain: Terrain, strokes: &[(Brush, Action)]) -> Terrain {
     strokes.iter().for_each(|(brush, action)| _ = terrain.stroke(brush, action));
     terrain
@@ -65,7 +41,7 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 96, rng_seed: RngSeed::Fixed(6), ..ProptestConfig::default() })]
 
     #[test]
-    fn every_stroke_keeps_every_promise(strokes in strokes(), budget in 2..=4u8, locked: bool) {
+    fn every_stroke_keeps_every_promise(strokes in strokes(TILES), budget in 2..=4u8, locked: bool) {
         let mut terrain = map(37, 35, budget, locked);
         let (mut index, mut history) = (IndexTexture::new(&terrain), Vec::new());
         // Per tile and texture, kept as Warcraft's editor would: by setting and clearing bits.
@@ -116,7 +92,7 @@ proptest! {
     }
 
     #[test]
-    fn the_index_texture_gives_back_every_corner_and_neighbours_agree(strokes in strokes(), budget in 2..=4u8) {
+    fn the_index_texture_gives_back_every_corner_and_neighbours_agree(strokes in strokes(TILES), budget in 2..=4u8) {
         let terrain = after(map(37, 35, budget, false), &strokes);
         let index = IndexTexture::new(&terrain);
         prop_assert_eq!(index.size(), [if budget == 2 { 37 } else { 74 }, 35]);
@@ -137,7 +113,7 @@ proptest! {
 
     #[test]
     fn erasing_restores_what_was_painted_on_the_base(
-        strokes in prop::collection::vec((brush().prop_filter("", |brush| !matches!(brush, Brush::Fill(_))), 1..64u8), 1..8),
+        strokes in prop::collection::vec((brush(TILES).prop_filter("", |brush| !matches!(brush, Brush::Fill(_))), 1..64u8), 1..8),
     ) {
         let blank = map(37, 35, 4, true);
         let mut terrain = blank.clone();
@@ -159,7 +135,7 @@ proptest! {
     }
 
     #[test]
-    fn any_map_can_be_brought_within_a_budget(strokes in strokes(), budget in 2..=3u8) {
+    fn any_map_can_be_brought_within_a_budget(strokes in strokes(TILES), budget in 2..=3u8) {
         let mut terrain = after(map(37, 35, 4, false), &strokes);
         let settings = Settings { budget, ..terrain.settings().clone() };
         let over: Vec<Spot> = terrain.over_budget(terrain.tiles(), budget).collect();
@@ -171,7 +147,7 @@ proptest! {
 
     #[test]
     fn rays_cross_the_bilinear_ground_wherever_they_change_sides(
-        strokes in strokes(), x in -2000.0..2000f32, y in -2000.0..2000f32, tilt in [-3.0..3f32, -3.0..3f32], upright: bool,
+        strokes in strokes(TILES), x in -2000.0..2000f32, y in -2000.0..2000f32, tilt in [-3.0..3f32, -3.0..3f32], upright: bool,
     ) {
         let terrain = after(map(37, 35, 4, false), &strokes);
         let way = if upright { Vec3A::Z } else { Vec3A::new(tilt[0], tilt[1], 1.0) };

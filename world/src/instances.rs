@@ -1,6 +1,6 @@
 use std::sync::{Arc, OnceLock};
 
-use glam::{DAffine3, DQuat, Mat3A, Quat, Vec3, Vec3A};
+use glam::{DAffine3, DMat3, DQuat, DVec3, Mat3A, Quat, Vec3, Vec3A};
 
 use crate::{Column, Shared, Transform};
 
@@ -34,6 +34,26 @@ impl Instance {
             rotation: rotation.to_array().map(|part| part as f32),
             scale: scale.as_vec3(),
         })
+    }
+
+    /// The instance with the same XZ plane, on which a plant stands, and whether `transform` was
+    /// sheared.
+    pub fn without_shear(transform: &DAffine3) -> (Self, bool) {
+        /// Past this share of their length, axes that lean are sheared.
+        const MOST_LEAN: f64 = 1e-4;
+        let DMat3 { x_axis, y_axis, z_axis } = transform.matrix3;
+        let normal = z_axis.cross(x_axis);
+        let up = (normal * normal.dot(y_axis).signum()).normalize_or(y_axis.normalize_or(DVec3::Y));
+        let right = x_axis.reject_from_normalized(up).normalize_or(up.any_orthonormal_vector());
+        let axes = DMat3::from_cols(right, up, right.cross(up));
+        let scale = DVec3::new(x_axis.dot(right), y_axis.dot(up), z_axis.dot(axes.z_axis));
+        let square = axes * DMat3::from_diagonal(scale);
+        let instance = Self {
+            translation: transform.translation.as_vec3(),
+            rotation: DQuat::from_mat3(&axes).to_array().map(|part| part as f32),
+            scale: scale.as_vec3(),
+        };
+        (instance, !square.abs_diff_eq(transform.matrix3, MOST_LEAN * scale.abs().max_element()))
     }
 
     /// The same in double precision.

@@ -1,6 +1,4 @@
-//! One model of a level for every file format, changed only by invertible [`Edit`]s.
-//!
-//! Cloning a [`World`] copies no elements: bulk data sits in shared copy-on-write chunks.
+#![doc = include_str!("../README.md")]
 //!
 //! Invariant: no files, protocol or rules here.
 
@@ -16,6 +14,8 @@ mod mesh;
 mod object;
 mod record;
 mod shared;
+#[cfg(feature = "proptest")]
+pub mod strategies;
 mod terrain;
 mod transform;
 mod world;
@@ -25,6 +25,7 @@ pub use batch::Batch;
 pub use chunks::Column;
 pub use class::{Class, ClassError, Classes, Properties};
 pub use edit::{Applied, Edit, EditError};
+pub use glam;
 pub use history::History;
 pub use instances::{Instance, Instances};
 pub use level::{Level, LevelId, Space};

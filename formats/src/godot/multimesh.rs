@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{DAffine3, DMat3, DQuat, DVec3, Vec3};
+use glam::{DAffine3, DMat3, Vec3};
 use levelwright_world::{Instance, Instances};
 
 use super::{
@@ -12,8 +12,6 @@ use super::{
 
 /// The numbers of a transform: each row of its basis, followed by that part of its origin.
 const ROW: usize = 12;
-/// Past this share of their length, axes that lean are sheared.
-const MOST_LEAN: f64 = 1e-4;
 
 pub struct Array {
     pub resource: Resource,
@@ -58,7 +56,7 @@ impl Array {
             if !row.is_finite() {
                 return Err("a transform in its MultiMesh is NaN or infinite".into());
             }
-            let (Instance { translation, rotation, scale }, leans) = upright(&row);
+            let (Instance { translation, rotation, scale }, leans) = Instance::without_shear(&row);
             columns.extend([(translation, rotation, scale)]);
             is_sheared |= leans;
         }
@@ -97,22 +95,6 @@ impl Array {
 fn to_affine(row: &[f32]) -> DAffine3 {
     let column = |at: usize| Vec3::new(row[at], row[at + 4], row[at + 8]).as_dvec3();
     DAffine3::from_cols(column(0), column(1), column(2), column(3))
-}
-
-/// The instance with the same Y axis, and whether the other axes lean from it.
-pub fn upright(transform: &DAffine3) -> (Instance, bool) {
-    let DMat3 { x_axis, y_axis, z_axis } = transform.matrix3;
-    let up = y_axis.normalize_or(DVec3::Y);
-    let right = x_axis.reject_from_normalized(up).normalize_or(up.any_orthonormal_vector());
-    let axes = DMat3::from_cols(right, up, right.cross(up));
-    let scale = DVec3::new(x_axis.dot(right), y_axis.length(), z_axis.dot(axes.z_axis));
-    let square = axes * DMat3::from_diagonal(scale);
-    let instance = Instance {
-        translation: transform.translation.as_vec3(),
-        rotation: DQuat::from_mat3(&axes).to_array().map(|part| part as f32),
-        scale: scale.as_vec3(),
-    };
-    (instance, !square.abs_diff_eq(transform.matrix3, MOST_LEAN * scale.abs().max_element()))
 }
 
 /// The text of a buffer with these rows. `old` is what their slots refer to, and its buffer.

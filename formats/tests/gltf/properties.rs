@@ -3,6 +3,7 @@ use std::{fs, sync::Arc};
 use glam::Vec3;
 
 use levelwright_formats::Files;
+use levelwright_formats::strategies;
 use levelwright_world::{
     Class, Edit, Flags, Instance, Instances, LevelId, MeshId, Object, ObjectId, Place, Sculpt,
 };
@@ -65,12 +66,6 @@ pub fn edit(editor: &Editor, kind: u8, id: u32, other: u32, number: f32) -> Opti
             add(Object { mesh: Some(mesh?), instances, ..Object::new("Ferns", root) })
         }
     })
-}
-
-/// Bytes that turn one valid number or structure into another more often than chance would.
-fn mutations() -> impl Strategy<Value = Vec<(Index, u8)>> {
-    let byte = prop_oneof![any::<u8>(), select(&b"0123456789-e.[]{}"[..])];
-    prop::collection::vec((any::<Index>(), byte), 1..4)
 }
 
 /// Opens damaged bytes and, if they are taken, edits and saves them.
@@ -166,13 +161,7 @@ proptest! {
     #![proptest_config(config(2000))]
 
     #[test]
-    fn damaged_files_never_panic(mutations in mutations(), only_digits in any::<bool>()) {
-        let mut bytes = Gltf::meadow().bytes(None);
-        let places = (0..bytes.len()).filter(|&at| !only_digits || bytes[at].is_ascii_digit());
-        let places = Vec::from_iter(places);
-        for (at, byte) in mutations {
-            bytes[*at.get(&places)] = if only_digits { b'0' + byte % 10 } else { byte };
-        }
+    fn damaged_files_never_panic(bytes in strategies::damaged(Gltf::meadow().bytes(None))) {
         survive(&bytes);
     }
 }

@@ -1,17 +1,9 @@
 use glam::{DAffine3, DQuat, DVec3};
+use levelwright_formats::strategies::jumbled;
 use levelwright_world::{Edit, Transform};
 use proptest::{prelude::*, sample::Index, test_runner::RngSeed};
 
 use crate::fixture::*;
-
-/// Lines of the yard in any order, some cut short, among some of any text.
-fn jumble() -> impl Strategy<Value = String> {
-    let lines = Vec::from_iter(YARD.lines());
-    let line = (proptest::sample::select(lines), 0..400_usize);
-    let line = line.prop_map(|(line, most)| String::from_iter(line.chars().take(most)));
-    let lines = proptest::collection::vec(prop_oneof![12 => line, 1 => "[ -~é]{0,30}"], 0..120);
-    lines.prop_map(|lines| format!("Begin Map\n{}", lines.join("\n")))
-}
 
 /// Saves after an edit and its undoing, so that the text is compared and not merely passed on.
 fn assert_identity(bytes: &[u8]) {
@@ -33,8 +25,8 @@ proptest! {
     })]
 
     #[test]
-    fn parsing_and_saving_generated_text_is_the_identity(text in jumble(), encoding: Index) {
-        assert_identity(encoding.get::<Vec<u8>>(&encodings(&text)));
+    fn parsing_and_saving_generated_text_is_the_identity(text in jumbled(YARD), encoding: Index) {
+        assert_identity(encoding.get::<Vec<u8>>(&encodings(&format!("Begin Map\n{text}"))));
     }
 
     #[test]

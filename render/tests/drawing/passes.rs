@@ -290,3 +290,19 @@ fn the_caller_can_bring_the_device_and_the_target() {
     let wrong = Target { format: wgpu::TextureFormat::Rgba16Float, ..target };
     assert!(matches!(own.draw(wrong, &scene, &front(), &crisp(), &mut []), Err(Error::Device(_))));
 }
+
+proptest::proptest! {
+    #![proptest_config(proptest::test_runner::Config { cases: 24, rng_seed: proptest::test_runner::RngSeed::Fixed(5), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    #[ignore = "needs a graphics adapter"]
+    fn any_pass_can_be_drawn_and_leaves_no_trace_when_off(pass in strategies::pass()) {
+        let with = |passes: &[Pass]| {
+            let mut mesh = squares(&[RED, GREEN]);
+            mesh.passes.extend_from_slice(passes);
+            Shot::of([at(mesh, [0.0; 3])])
+        };
+        assert_eq!(with(std::slice::from_ref(&pass)).at(-60, 60), BACKGROUND);
+        assert!(with(&[Pass { enabled: false, ..pass }]).0.rgba == with(&[]).0.rgba);
+    }
+}

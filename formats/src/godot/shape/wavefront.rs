@@ -15,6 +15,8 @@ pub struct Group {
 
 #[derive(Default)]
 struct Reader {
+    scale: Vec3,
+    offset: Vec3,
     positions: Vec<Vec3>,
     colors: Vec<[f32; 4]>,
     uvs: Vec<Vec2>,
@@ -40,7 +42,8 @@ fn numbers(text: &str) -> smallvec::SmallVec<[f32; 8]> {
 /// Positions are multiplied by `scale`, and then `offset` is added. The error names a line.
 pub fn groups(bytes: &[u8], [scale, offset]: [Vec3; 2]) -> Result<Vec<Group>, String> {
     let text = String::from_utf8_lossy(bytes).replace("\\\r\n", " ").replace("\\\n", " ");
-    let (mut reader, mut groups, mut is_smooth) = (Reader::default(), Vec::new(), true);
+    let mut reader = Reader { scale, offset, ..Reader::default() };
+    let (mut groups, mut is_smooth) = (Vec::new(), true);
     let (mut object, mut library, mut material) = ("Mesh", "", "");
     for (number, word, rest) in lines(&text).chain([(0, "o", "")]) {
         if matches!(word, "o" | "usemtl") && !reader.corners.is_empty() {
@@ -57,8 +60,6 @@ pub fn groups(bytes: &[u8], [scale, offset]: [Vec3; 2]) -> Result<Vec<Group>, St
                 .ok_or_else(|| format!("line {number}: a number is missing or out of range"))?,
         }
     }
-    let positions = groups.iter_mut().flat_map(|group| &mut group.surface.positions);
-    positions.for_each(|position| *position = *position * scale + offset);
     Ok(groups)
 }
 
@@ -67,7 +68,7 @@ impl Reader {
         match word {
             "v" => {
                 let all = numbers(rest);
-                self.positions.push(Vec3::from_slice(all.get(..3)?));
+                self.positions.push(Vec3::from_slice(all.get(..3)?) * self.scale + self.offset);
                 if let Some(color) = all.get(3..6) {
                     self.colors.resize(self.positions.len() - 1, [1.0; 4]);
                     self.colors.push(Vec3::from_slice(color).extend(1.0).into());
