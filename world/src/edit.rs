@@ -108,6 +108,12 @@ impl World {
         };
         let before = self.bounds_of(target);
         let inverse = self.swap(target, edit)?;
+        if let Edit::SetTransform(object, _)
+        | Edit::Reparent(object, ..)
+        | Edit::SetPresent(Target { object, slot: None }, _) = inverse
+        {
+            self.pass_change_down(object);
+        }
         Ok(Applied { inverse, dirty: before.union(self.bounds_of(target)) })
     }
 
@@ -168,10 +174,8 @@ impl World {
             Edit::Reparent(id, place, transform) => {
                 finite(transform.to_affine().is_finite())?;
                 self.check_place(&place, self.nodes.len())?;
-                if let Place::Child(parent) = place
-                    && self.lineage(parent).any(|(ancestor, _)| ancestor == id)
-                {
-                    return Err(EditError::Cycle(id));
+                if let Place::Child(parent) = place {
+                    self.check_adoption(parent, id)?;
                 }
                 if let Some(siblings) = self.siblings_mut(id)
                     && let Ok(at) = siblings.binary_search(&id)
@@ -200,6 +204,15 @@ impl World {
                 return Ok(self.apply(edit)?.inverse);
             }
         })
+    }
+
+    fn check_adoption(&self, parent: ObjectId, id: ObjectId) -> Result<(), EditError> {
+        if self.lineage(parent).any(|(ancestor, _)| ancestor == id) {
+            return Err(EditError::Cycle(id));
+        }
+        let sinking = (self.depth_of(parent) + 1).saturating_sub(self.depth_of(id));
+        let is_too_deep = |&id: &ObjectId| self.depth_of(id) + sinking > Self::MAX_DEPTH;
+        self.subtree(id).find(is_too_deep).map_or(Ok(()), |id| Err(EditError::TooDeep(id)))
     }
 
     fn node_mut(&mut self, target: Target) -> Result<&mut Node, EditError> {

@@ -8,6 +8,7 @@ mod chunks;
 mod class;
 mod edit;
 mod history;
+mod inherited;
 mod instances;
 mod level;
 mod mesh;

@@ -1,12 +1,11 @@
 use std::{collections::BTreeMap, sync::Arc};
 
-use glam::DAffine3;
 use levelwright_geom::{Bounds, parallel};
 use levelwright_terrain::Terrain;
 
 use crate::{
     Class, ClassError, Classes, EditError, Level, LevelId, Mesh, MeshId, Object, ObjectId, Place,
-    Space, Target, chunks::Table,
+    Space, Target, chunks::Table, inherited::Inherited,
 };
 
 /// Levels, with their objects and meshes. A clone is a snapshot.
@@ -27,11 +26,13 @@ pub(crate) struct Node {
     pub children: Vec<ObjectId>,
     /// A removed object keeps its slot, so that undo gives it its id back.
     pub removed: bool,
+    /// From when it first has a child.
+    pub handed_down: Option<Arc<Inherited>>,
 }
 
 impl Node {
-    fn new(object: Object) -> Self {
-        Self { object, children: Vec::new(), removed: false }
+    pub fn new(object: Object) -> Self {
+        Self { object, children: Vec::new(), removed: false, handed_down: None }
     }
 }
 
@@ -159,6 +160,7 @@ impl World {
                 Some(parent) => parent.children.extend(run_ids),
                 None => run_ids.for_each(drop),
             }
+            run[0].into_iter().for_each(|parent| self.make_parent(parent));
         }
     }
 
@@ -172,7 +174,7 @@ impl World {
             let mut depth = loop {
                 let Some(id) = at else { break 0 };
                 let Some(index) = id.0.checked_sub(first).map(|index| index as usize) else {
-                    break self.lineage(id).count();
+                    break self.depth_of(id);
                 };
                 match depths[index] {
                     VISITING => return Err(EditError::Cycle(id)),
@@ -211,6 +213,7 @@ impl World {
         if let Some(siblings) = self.siblings_mut(id) {
             siblings.insert(siblings.partition_point(|&other| other < id), id);
         }
+        self.object(id).and_then(Object::parent).into_iter().for_each(|it| self.make_parent(it));
     }
 
     pub(crate) fn siblings_mut(&mut self, id: ObjectId) -> Option<&mut Vec<ObjectId>> {
@@ -253,11 +256,6 @@ impl World {
     ) -> (impl Iterator<Item = ObjectId> + 'a, impl Iterator<Item = MeshId> + 'a) {
         let objects = self.nodes.unshared(&other.nodes).map(ObjectId);
         (objects, self.meshes.unshared(&other.meshes).map(MeshId))
-    }
-
-    /// Whether neither the object nor any ancestor has been removed.
-    pub fn is_present(&self, id: ObjectId) -> bool {
-        self.object(id).is_some() && self.lineage(id).all(|(id, _)| !self.is_removed(id))
     }
 
     /// Whether the object is present and, for an instance, that instance too.
@@ -309,26 +307,6 @@ impl World {
     pub fn lineage(&self, id: ObjectId) -> impl Iterator<Item = (ObjectId, &Object)> {
         let entry = |id| Some((id, self.object(id)?));
         std::iter::successors(entry(id), move |(_, object)| entry(object.parent()?))
-    }
-
-    /// The level that holds the object, and the scenes of that level that show it.
-    pub fn level_of(&self, id: ObjectId) -> Option<(LevelId, &[u32])> {
-        match &self.lineage(id).last()?.1.place {
-            Place::Root { level, scenes } => Some((*level, scenes)),
-            Place::Child(_) => None,
-        }
-    }
-
-    /// From the space of an object or instance to the world's.
-    pub fn transform_of(&self, target: Target) -> DAffine3 {
-        let lineage: smallvec::SmallVec<[_; 8]> = self.lineage(target.object).collect();
-        // From the root down, so that the rounding is that of a walk over the whole hierarchy.
-        let locals = lineage.iter().rev().map(|(_, object)| object.transform.to_affine());
-        let object = locals.fold(DAffine3::IDENTITY, |parent, local| parent * local);
-        match (target.slot, lineage.first().and_then(|(_, own)| own.instances.as_ref())) {
-            (Some(slot), Some(instances)) => object * instances.get(slot).to_affine(),
-            _ => object,
-        }
     }
 
     /// World bounds of an instance, or of all that an object and its descendants draw.

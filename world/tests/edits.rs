@@ -26,6 +26,16 @@ fn contents(world: &World) -> impl PartialEq + std::fmt::Debug + use<> {
     )
 }
 
+fn assert_inherits_from_its_lineage(world: &World) {
+    for id in (0..world.next_object_id().0).map(ObjectId) {
+        let lineage = Vec::from_iter(world.lineage(id));
+        let locals = lineage.iter().rev().map(|(_, object)| object.transform.to_affine());
+        assert_eq!(world.transform_of(id.into()), locals.reduce(|above, own| above * own).unwrap());
+        assert_eq!(world.is_present(id), lineage.iter().all(|&(id, _)| !world.is_removed(id)));
+        assert_eq!(world.depth_of(id), lineage.len());
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..ProptestConfig::default() })]
 
@@ -38,6 +48,7 @@ proptest! {
                 Ok(applied) => steps.push((applied.inverse, snapshot, seen)),
                 Err(_) => prop_assert!(contents(&world) == seen, "a refused edit changed the world"),
             }
+            assert_inherits_from_its_lineage(&world);
         }
         for (inverse, snapshot, seen) in steps.into_iter().rev() {
             world.apply(inverse).unwrap();
@@ -73,6 +84,12 @@ fn cycles_and_endless_nesting_are_refused() {
         world().add_objects((3..World::MAX_DEPTH as u32).map(child_of).collect()),
         Err(EditError::TooDeep(_))
     ));
+
+    let (mut full, deepest) = (world(), World::MAX_DEPTH as u32 - 1);
+    full.add_objects((3..deepest).chain([0]).map(child_of).collect()).unwrap();
+    let Object { place, transform, .. } = child_of(deepest);
+    let deeper = Edit::Reparent(ObjectId(deepest + 1), place, transform);
+    assert!(matches!(full.apply(deeper), Err(EditError::TooDeep(_))));
 }
 
 #[test]

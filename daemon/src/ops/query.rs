@@ -194,10 +194,7 @@ impl Session {
 
     fn object_info(&self, target: Target, distance: Option<f64>) -> Option<ObjectInfo> {
         let (world, id) = (&self.world, target.object);
-        let (object, flags) = (
-            world.object(id)?,
-            world.lineage(id).map(|(_, object)| object.flags).collect::<Flags>(),
-        );
+        let (object, flags) = (world.object(id)?, world.flags_of(id));
         let instance = target
             .slot
             .zip(object.instances.as_ref())

@@ -7,6 +7,7 @@ mod buffer;
 mod class;
 mod container;
 mod cook;
+mod descent;
 mod element;
 mod extension;
 mod fault;

@@ -36,7 +36,7 @@ impl World {
         {
             siblings.remove(at);
         }
-        let blank = Node { object: Object::new("", NOWHERE), children: Vec::new(), removed: true };
+        let blank = Node { removed: true, ..Node::new(Object::new("", NOWHERE)) };
         for id in all {
             self.nodes.blank(id.0, blank.clone(), |node| node.object.place == NOWHERE);
         }

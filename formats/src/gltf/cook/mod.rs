@@ -86,7 +86,7 @@ pub fn sweep(
 
 /// Whether the object is editor-only or under one that is, removed or not.
 fn is_editor_only(world: &World, id: ObjectId) -> bool {
-    world.lineage(id).any(|(_, object)| object.flags.contains(Flags::EDITOR_ONLY))
+    world.flags_of(id).contains(Flags::EDITOR_ONLY)
 }
 
 /// The document's nodes whose objects are editor-only in any of the worlds.

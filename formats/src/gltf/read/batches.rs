@@ -18,6 +18,7 @@ use crate::{
     gltf::{
         Facts, Instancing, RECORD_KEY, ROTATION, SCALE, TRANSLATION,
         batch::{BATCH_KEY, Host, Member, MeshNames, Stored, interleave},
+        descent::Descent,
         extension,
         fault::{Result, malformed},
         node::Node,
@@ -146,7 +147,7 @@ impl<'a> Context<'_, 'a> {
         Ok(stored.filter(|_| is_untouched).map(|stored| (stored, instances.clone())))
     }
 
-    /// The node that a host is now, if it is still under what the batch hangs under.
+    /// The node that a host is now, if it is still in the scenes of the batch.
     fn locate(&self, host: &Host, outer: u32) -> Option<u32> {
         let name = |node: &Node<'_>| nodes::name(node, self.text);
         let node = match self.root.nodes.get(host.node as usize) {
@@ -165,12 +166,9 @@ impl<'a> Context<'_, 'a> {
                 (*by_name.get(&*host.name)?)?
             }
         };
-        // One that has since been hidden or animated does not take its former children along.
-        let anchor = self.tree.parent(outer);
-        let stop =
-            self.tree.lineage(node).find(|&above| Some(above) == anchor || !self.is_inert(above));
-        let is_beside = anchor.is_some() || self.tree.scenes(node) == self.tree.scenes(outer);
-        (stop == anchor && is_beside).then_some(node)
+        let is_beside =
+            self.tree.parent(outer).is_some() || self.tree.scenes(node) == self.tree.scenes(outer);
+        is_beside.then_some(node)
     }
 
     /// Whether the node is drawn, and nothing moves it or refers to it.
@@ -191,14 +189,19 @@ impl<'a> Context<'_, 'a> {
         is_batch: &impl Fn(u32) -> bool,
     ) -> Result<Vec<Restored<'a>>> {
         let (nodes, anchor) = (&self.root.nodes, self.tree.parent(outer));
+        // A transform that cannot be read is reported with its node.
+        let local =
+            |node: u32| Some(nodes[node as usize].transform(node as usize).ok()?.to_affine());
         let frame = self.tree.transform(nodes, Some(batch), anchor)?;
-        let link = |node| Ok((node, self.tree.transform(nodes, node, anchor)?.inverse() * frame));
-        let hosts = stored
-            .hosts
-            .iter()
-            .map(|host| self.locate(host, outer).filter(|&node| !is_batch(node)));
-        let hosts = hosts.map(|host| host.map(|node| link(Some(node))).transpose());
-        let (own, hosts): (_, Vec<Option<Link>>) = (link(anchor)?, hosts.collect::<Result<_>>()?);
+        let mut places = Descent::from(anchor, DAffine3::IDENTITY);
+        // One that has since been hidden or animated does not take its former children along.
+        let step = |above, node| Some(above * local(node).filter(|_| self.is_inert(node))?);
+        let hosts = stored.hosts.iter().map(|host| {
+            let node = self.locate(host, outer).filter(|&node| !is_batch(node))?;
+            let place = places.to(Some(node), |node| self.tree.parent(node), step)?;
+            Some((Some(node), place.inverse() * frame))
+        });
+        let (own, hosts): (Link, Vec<Option<Link>>) = ((anchor, frame), hosts.collect());
         let host = |number: u32| {
             (*hosts.get(number.checked_sub(1)? as usize)?).filter(|(_, link)| link.is_finite())
         };

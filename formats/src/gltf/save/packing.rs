@@ -8,7 +8,10 @@ use levelwright_world::{Batch, Flags, Instance, LevelId, MeshId, Object, ObjectI
 use rayon::prelude::*;
 
 use super::Changes;
-use crate::{Batching, gltf::Facts};
+use crate::{
+    Batching,
+    gltf::{Facts, descent::Descent},
+};
 
 /// What becomes of an object in the file.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -47,6 +50,7 @@ pub struct Packing {
 struct Route {
     parent: DAffine3,
     link: DAffine3,
+    is_as_read: bool,
 }
 
 /// A batch as it fits, before others have had their say.
@@ -173,6 +177,14 @@ impl Changes<'_> {
             (world.level_of(id)?.1, self.set.document(level).is_listed_once);
         let was_read = self.set.snapshot.object(id).is_some();
 
+        let mut holders = world.lineage(id).take_while(|&(id, _)| Some(id) != anchor);
+        let is_in_place = holders.all(|(id, object)| self.is_placed_as_read(id, object));
+        // For each parent that a batch may draw from, whether it is placed as it was read.
+        let mut parents = Descent::from(anchor, was_read && is_in_place);
+        let step = |is_as_read: bool, id| {
+            let object = world.object(id).filter(|it| self.lets_out(id, it, was_read))?;
+            Some(is_as_read && self.is_placed_as_read(id, object))
+        };
         let (mut fitted, mut routes) = (Fitted::default(), HashMap::new());
         fitted.fates.resize(batch.members.len(), Fate::Loose);
         for (slot, member, object, own_mesh) in
@@ -182,19 +194,21 @@ impl Changes<'_> {
                 let parent = object
                     .parent()
                     .map_or(DAffine3::IDENTITY, |parent| world.transform_of(parent.into()));
-                self.leads_to(object.parent(), anchor, was_read)
-                    .then(|| Route { parent, link: to_frame * parent })
+                let is_as_read =
+                    parents.to(object.parent(), |id| world.object(id)?.parent(), step)?;
+                Some(Route { parent, link: to_frame * parent, is_as_read })
             });
             let is_beside =
                 anchor.is_some() || world.level_of(member).is_some_and(|(_, own)| own == scenes);
-            let Some(Route { parent, link }) =
+            let Some(Route { parent, link, is_as_read }) =
                 route.as_ref().filter(|_| is_beside && !(was_read && self.has_moved(member)))
             else {
                 continue;
             };
             // What the file holds is kept bit for bit, unless something was moved.
             let made = batch.instances.get(slot);
-            let instance = made.copied().filter(|_| was_read && self.is_placed_as_read(member, id));
+            let instance =
+                made.copied().filter(|_| *is_as_read && self.is_placed_as_read(member, object));
             let instance =
                 instance.unwrap_or_else(|| Instance::of(&object.transform.then(link, DVec3::ONE)));
             let (before, after) =
@@ -232,22 +246,15 @@ impl Changes<'_> {
         Some((Packed { mesh, anchor, batch: batch.clone() }, fitted))
     }
 
-    /// Whether `anchor` is `from` or above it, with nothing between that a batch would escape.
-    fn leads_to(&self, from: Option<ObjectId>, anchor: Option<ObjectId>, was_read: bool) -> bool {
-        let mut lineage = from.into_iter().flat_map(|from| self.world.lineage(from));
-        let stop = lineage.find(|&(id, object)| {
-            let facts = self
-                .set
-                .origin(id, object)
-                .map(|origin| origin.document.facts[origin.node as usize]);
-            Some(id) == anchor
-                || object.flags.intersects(Flags::HIDDEN | Flags::EDITOR_ONLY)
-                || facts.is_some_and(|facts| {
-                    facts.intersects(Facts::ANIMATION_TARGET | Facts::REFERRED_TO)
-                })
-                || (was_read && self.has_moved(id))
-        });
-        stop.map(|(id, _)| id) == anchor
+    /// Whether a batch above this parent may draw what is under it.
+    fn lets_out(&self, id: ObjectId, object: &Object, was_read: bool) -> bool {
+        let facts = self.set.origin(id, object).map(|it| it.document.facts[it.node as usize]);
+        let holds_on = object.flags.intersects(Flags::HIDDEN | Flags::EDITOR_ONLY)
+            || facts.is_some_and(|facts| {
+                facts.intersects(Facts::ANIMATION_TARGET | Facts::REFERRED_TO)
+            })
+            || (was_read && self.has_moved(id));
+        !holds_on
     }
 
     /// Whether it hangs elsewhere than when it was read, perhaps in another sub-level.
@@ -255,19 +262,7 @@ impl Changes<'_> {
         self.set.snapshot.object(id).map(|object| &object.place) != self.place(id)
     }
 
-    fn is_placed_as_read(&self, member: ObjectId, batch: ObjectId) -> bool {
-        let is_as_read = |(id, object): (ObjectId, &Object)| {
-            self.set
-                .snapshot
-                .object(id)
-                .is_some_and(|as_read| as_read.transform == object.transform)
-        };
-        let shared = |id: &ObjectId| self.world.lineage(batch).any(|(above, _)| above == *id);
-        self.world.lineage(member).take_while(|(id, _)| !shared(id)).all(is_as_read)
-            && self
-                .world
-                .lineage(batch)
-                .take_while(|(_, object)| object.batch.is_some())
-                .all(is_as_read)
+    fn is_placed_as_read(&self, id: ObjectId, object: &Object) -> bool {
+        self.set.snapshot.object(id).is_some_and(|as_read| as_read.transform == object.transform)
     }
 }
