@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     Error, Finding, Progress, Rule, Selection, Session, Severity,
     globs::Usage,
+    merge::Census,
     selection::Filter,
     survey::{Judged, Stage},
     writer::findings_of,
@@ -128,7 +129,7 @@ impl Session {
             )
         } else {
             let (judged, world) = (self.judged(progress)?, &self.world);
-            let hints = if repeats { self.repeated_meshes()? } else { Vec::new() };
+            let hints = if repeats { Census::take(self)?.hints(self) } else { Vec::new() };
             let mut findings =
                 Vec::with_capacity(judged.iter().map(|judged| judged.verdicts.faults.len()).sum());
             findings.extend(

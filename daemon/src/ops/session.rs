@@ -164,7 +164,7 @@ impl Session {
             self.learn_habits(progress)?;
             let (judged, mut live) = (self.judged(progress)?, Live::default());
             live.reset(&self.world, &judged);
-            live.repeats.replace(&self.world, self.repeated_meshes()?, &mut live.board);
+            live.repeats.update(self, &mut live.board)?;
             live.board.forget_changes();
             (self.live, self.judged) = (Some(live), None);
         }
@@ -250,10 +250,10 @@ impl Session {
         if let Some(live) = &mut self.live {
             live.update(&self.world, &self.pending, &self.settings, &mut self.library, progress)?;
         }
-        let is_counted = self.live.as_ref().is_none_or(|live| live.repeats.is_current);
-        let hints = (!is_counted).then(|| self.repeated_meshes()).transpose()?;
-        if let Some((hints, live)) = hints.zip(self.live.as_mut()) {
-            live.repeats.replace(&self.world, hints, &mut live.board);
+        if let Some(mut live) = self.live.take() {
+            let outcome = live.repeats.update(self, &mut live.board);
+            self.live = Some(live);
+            outcome?;
         }
         let is_edited = self.pending.defers;
         self.pending = Pending::default();

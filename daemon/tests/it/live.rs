@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 use glam::{Quat, Vec3};
 use levelwright::ops::{
-    Access, CheckParams, Data, Error, FixParams, Report, SaveParams, Session, Silent, StepParams,
+    Access, Caller, CheckParams, Data, Error, FixParams, Report, SaveParams, Session, Silent,
+    StepParams,
 };
 use levelwright_bench::{gltf::Pose, shapes::Shape, workloads::Workload};
 use levelwright_world::{ObjectId, Target};
@@ -276,4 +277,40 @@ proptest! {
             prop_assert!(saved(&session) == bytes, "at depth {}", earlier.len());
         }
     }
+}
+
+#[test]
+fn hints_on_repeated_meshes_follow_every_edit() {
+    let mut level = Level::flat();
+    let mesh = level.mesh(&Shape::cuboid(Vec3::ZERO, Vec3::ONE));
+    let crates = (0..22u8).map(|at| Pose::at(Vec3::X * f32::from(2 * at)).node("Crate", mesh));
+    let crates = Vec::from_iter(crates.map(|node| level.gltf.node(node)));
+    let yard = level.group("Yard", &crates[..11]).to_string();
+    let folder = Folder::with(&level).configured("levels = [\"Yard\"]");
+    let (mut session, mut random) = (open(&folder.path("level.glb")), Rng::with_seed(2));
+    session.go_live(&Silent).unwrap();
+    let mut counts = std::collections::BTreeSet::new();
+    for _ in 0..300 {
+        let (id, at) =
+            (random.u32(1..=23).to_string(), json!({"translation": [random.u8(..), 0, 0]}));
+        let parent = random.bool().then_some(&yard);
+        let edit = match random.u8(..12) {
+            0..3 => json!({"op": "remove", "id": id}),
+            3..6 => json!({"op": "restore", "id": id}),
+            6..8 => json!({"op": "reparent", "id": id, "parent": parent}),
+            8 => json!({"op": "add", "mesh": "1", "parent": parent, "transform": at}),
+            _ => json!({"op": "move", "id": id, "transform": at}),
+        };
+        let params = serde_json::from_value(json!({"edits": [edit]})).unwrap();
+        _ = session.edit(&params, &Access::default(), &Silent);
+        match random.u8(..20) {
+            0 => _ = session.merge(&Default::default(), Caller::Editor, &Silent),
+            1..5 => _ = session.undo(&StepParams::default(), &Silent),
+            _ => {}
+        }
+        let report = check(&mut session);
+        assert_eq!(report, check(&mut session.afresh()), "after {edit}");
+        counts.insert(report.summary.hints);
+    }
+    assert_eq!(Vec::from_iter(counts), [0, 1, 2]);
 }

@@ -24,6 +24,7 @@ use super::{
     EditOp, Error, Finding, Progress, Report, Rule, Selection, Session, Strategy,
     config::{Degrees, Metres},
     edit::describe_edits,
+    finding::Id,
     selection::Filter,
     survey::Judged,
     transaction::Journal,
@@ -123,6 +124,18 @@ impl Session {
         }
         self.commit(journal);
         Ok(FixReport { revision: Some(self.revision), ..report })
+    }
+
+    /// Whether fixing what has these ids is as brief as an edit.
+    pub fn are_few_plants(&self, ids: &[String]) -> bool {
+        const FEW: usize = 32;
+        let is_one = |Id(target)| {
+            target.slot.is_some()
+                || self.world.object(target.object).is_some_and(|it| it.instances.is_none())
+        };
+        self.live.is_some()
+            && (1..=FEW).contains(&ids.len())
+            && ids.iter().all(|id| id.parse().is_ok_and(is_one))
     }
 
     fn fix_in_rounds(

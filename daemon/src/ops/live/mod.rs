@@ -98,7 +98,7 @@ impl Live {
     /// Replaces all that is known with a full check.
     pub fn reset(&mut self, world: &World, judged: &[Judged]) {
         self.board.replace_all(judged.iter().flat_map(|judged| findings_of(world, judged)));
-        self.repeats.is_current = false;
+        self.repeats.forget();
         self.stages = judged.iter().map(LiveStage::new).collect();
     }
 

@@ -118,14 +118,17 @@ mod tests {
 
     /// Whether the survey was kept. Either way, the findings must be those of a full check.
     fn is_patched(session: &mut Session, change: impl FnOnce(&mut Session)) -> bool {
-        let survey =
-            |session: &Session| Arc::as_ptr(&session.live.as_ref().unwrap().stages[0].stage);
-        let before = survey(session);
+        // Spare room marks this survey. Its address would not, since the next may be given the same.
+        const MARK: usize = 1000;
+        fn marked(session: &mut Session) -> &mut Vec<crate::ops::survey::SubLevel> {
+            &mut Arc::make_mut(&mut session.live.as_mut().unwrap().stages[0].stage).sub_levels
+        }
+        marked(session).reserve(MARK);
         change(session);
         let check =
             |session: &mut Session| session.check(&CheckParams::default(), &Silent).unwrap();
         assert_eq!(check(session), check(&mut session.afresh()));
-        survey(session) == before
+        marked(session).capacity() > MARK
     }
 
     fn edit(session: &mut Session, edits: Value) {

@@ -1,6 +1,6 @@
 //! A world as the `merge` crate sees it. A component's number is its object's id.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, sync::Arc};
 
 use glam::{DAffine3, DMat3, DVec3};
 use hashbrown::HashMap;
@@ -30,7 +30,7 @@ pub struct Catalogue<'w> {
     /// By mesh.
     classes: Vec<MeshId>,
     /// By object, the batch that has it; empty if there are none.
-    batch_of: Vec<Option<ObjectId>>,
+    pub batch_of: Arc<Vec<Option<ObjectId>>>,
     /// The only classes of mesh that are wanted, unless there are none.
     pub wanted: Vec<MeshId>,
     /// Whether the originals stay in their files.
@@ -51,8 +51,19 @@ impl<'w> Catalogue<'w> {
         patterns: &'w Patterns,
         classes: Vec<MeshId>,
     ) -> Self {
+        Self::of_some(session, batching, patterns, classes, None)
+    }
+
+    /// With `only`, it knows just those objects, and no batches.
+    pub fn of_some(
+        session: &'w Session,
+        batching: &'w dyn Batching,
+        patterns: &'w Patterns,
+        classes: Vec<MeshId>,
+        only: Option<&[ObjectId]>,
+    ) -> Self {
         let world = &session.world;
-        let lineage = Lineage::new(world, batching, patterns, &session.settings.levels);
+        let lineage = Lineage::new(world, batching, patterns, &session.settings.levels, only);
         let mut batch_of = Vec::new();
         for (id, batch) in
             lineage.instanced.iter().filter_map(|&id| Some((id, world.object(id)?.batch.as_ref()?)))
@@ -70,7 +81,7 @@ impl<'w> Catalogue<'w> {
             patterns,
             named_levels,
             classes,
-            batch_of,
+            batch_of: batch_of.into(),
             wanted,
             keeps_originals: false,
             batch_class: None,

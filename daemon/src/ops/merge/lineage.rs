@@ -78,26 +78,22 @@ pub struct Lineage<'w> {
 }
 
 impl<'w> Lineage<'w> {
-    /// `sub_levels` names the nodes that are levels of their own.
+    /// `sub_levels` names the nodes that are levels of their own. With `only`, it knows just what is
+    /// above those objects.
     pub fn new(
         world: &'w World,
         batching: &dyn Batching,
         patterns: &Patterns,
         sub_levels: &Globs,
+        only: Option<&[ObjectId]>,
     ) -> Self {
         let count = world.next_object_id().0 as usize;
-        let found = parallel::map_ranges(count, 1 << 14, |range| {
-            let (mut parents, mut instanced) = (Vec::new(), Vec::new());
-            for id in range.map(|id| ObjectId(id as u32)) {
-                let Some(object) = world.object(id) else { continue };
-                parents.extend(world.children(id).next().map(|_| id));
-                let is_instanced =
-                    object.batch.is_some() || (object.instances.is_some() && object.mesh.is_some());
-                instanced.extend((is_instanced && world.is_present(id)).then_some(id));
+        let (parents, instanced) = match only {
+            Some(ids) => {
+                (ids.iter().filter_map(|&id| world.object(id)?.parent()).collect(), Vec::new())
             }
-            (parents, instanced)
-        });
-        let (parents, instanced): (Vec<_>, Vec<_>) = found.into_iter().unzip();
+            None => parents_and_instanced(world),
+        };
         let tops = Inherited {
             transform: DAffine3::IDENTITY,
             root: None,
@@ -109,15 +105,10 @@ impl<'w> Lineage<'w> {
             is_excluded: false,
             depth: 0,
         };
-        let mut lineage = Self {
-            world,
-            instanced: instanced.concat(),
-            index: vec![u32::MAX; count],
-            below: Vec::new(),
-            tops,
-        };
+        let mut lineage =
+            Self { world, instanced, index: vec![u32::MAX; count], below: Vec::new(), tops };
         let mut chain = Vec::new();
-        for parent in parents.into_iter().flatten() {
+        for parent in parents {
             chain.extend(
                 world
                     .lineage(parent)
@@ -183,6 +174,22 @@ impl<'w> Lineage<'w> {
         }
         anchor
     }
+}
+
+fn parents_and_instanced(world: &World) -> (Vec<ObjectId>, Vec<ObjectId>) {
+    let found = parallel::map_ranges(world.next_object_id().0 as usize, 1 << 14, |range| {
+        let (mut parents, mut instanced) = (Vec::new(), Vec::new());
+        for id in range.map(|id| ObjectId(id as u32)) {
+            let Some(object) = world.object(id) else { continue };
+            parents.extend(world.children(id).next().map(|_| id));
+            let is_instanced =
+                object.batch.is_some() || (object.instances.is_some() && object.mesh.is_some());
+            instanced.extend((is_instanced && world.is_present(id)).then_some(id));
+        }
+        (parents, instanced)
+    });
+    let (parents, instanced): (Vec<_>, Vec<_>) = found.into_iter().unzip();
+    (parents.concat(), instanced.concat())
 }
 
 impl Inherited {

@@ -15,6 +15,7 @@ mod unmerge;
 
 use std::sync::Arc;
 
+pub(super) use hints::Census;
 use levelwright_formats::Batching;
 use levelwright_merge::{self as merge, Reason};
 use levelwright_world::{Class, Classes, Edit, ObjectId, Properties, World};

@@ -79,7 +79,7 @@ pub struct UnmergeParams {
 }
 
 /// The table `[merge]` of `levelwright.toml`.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct MergeConfig {
     include: Vec<String>,

@@ -201,7 +201,10 @@ fn foliage() -> Vec<Method> {
         Method::on_session(
             "foliage/fix",
             "Repairs findings as one undo step, and answers with the edits that it made.",
-            |params: &FixParams| if params.dry_run { Place::Snapshot } else { Place::Apart },
+            |params: &FixParams| match params.dry_run {
+                true => Place::Snapshot,
+                false => Place::ApartUnlessFew(params.selection.ids.clone()),
+            },
             |session, params, call| {
                 // A slip in a pattern must be refused before anything is changed.
                 let selection = params.selection.clone();
