@@ -7,6 +7,7 @@ mod merge;
 mod probes;
 mod process;
 mod render;
+mod sweep;
 mod terrain;
 mod unreal;
 
@@ -55,7 +56,9 @@ enum Command {
     Godot(godot::Options),
     /// Times the whole `merge` process beside gltfpack.
     Merge(merge::Options),
-    /// Writes the level of that benchmark as a .glb file.
+    /// Times every operation on levels of several layouts and sizes.
+    Sweep(sweep::Options),
+    /// Writes the level of the merge benchmark as a .glb file.
     Town {
         output: PathBuf,
         nodes: usize,
@@ -117,6 +120,7 @@ fn main() -> anyhow::Result<()> {
         Command::Terrain(options) => terrain::run(&options)?,
         Command::Godot(options) => godot::run(&options)?,
         Command::Merge(options) => merge::run(&options)?,
+        Command::Sweep(options) => sweep::run(&options)?,
         Command::Town { output, nodes, meshes, copies } => {
             std::fs::write(output, town::level(nodes, meshes, copies, 1).glb())?
         }

@@ -4,14 +4,14 @@ use std::{
     ffi::OsStr,
     fs::{self, File},
     path::{Path, PathBuf},
-    process::{Command, Stdio},
+    process::Command,
 };
 
-use anyhow::{Context, ensure};
+use anyhow::ensure;
 use levelwright_bench::town;
 use serde_json::Value;
 
-use crate::{probes::timed, process::product};
+use crate::process::{self, product};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -75,16 +75,11 @@ fn packing<'a>(level: &'a Path, output: &'a Path) -> [&'a OsStr; 6] {
     [os("-mi"), os("-noq"), os("-i"), os(level), os("-o"), os(output)]
 }
 
-/// Milliseconds and peak megabytes, by GNU time. The output is removed, so that each run makes it anew.
+/// The output is removed, so that each run makes it anew.
 fn measure(program: &Path, arguments: &[&OsStr], output: &Path) -> anyhow::Result<(f64, f64)> {
-    let mut command = Command::new("time");
-    command.args(["-f", "%M"]).arg(program).args(arguments).stdout(Stdio::null());
-    let (done, milliseconds) = timed(|| command.output());
-    let done = done.context("GNU time is needed")?;
-    let errors = String::from_utf8_lossy(&done.stderr);
-    ensure!(done.status.success(), "{} failed: {errors}", program.display());
+    let figures = process::measure(Command::new(program).args(arguments))?;
     fs::remove_file(output)?;
-    Ok((milliseconds, errors.lines().last().unwrap_or_default().parse::<f64>()? / 1024.0))
+    Ok(figures)
 }
 
 /// Both outputs are counted by the same command.

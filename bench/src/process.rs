@@ -1,6 +1,10 @@
-//! The whole `check` process, from its start to its exit.
+//! Whole processes, from their start to their exit.
 
-use std::{fs::File, path::PathBuf, process::Command};
+use std::{
+    fs::File,
+    path::PathBuf,
+    process::{Command, Stdio},
+};
 
 use anyhow::{Context, ensure};
 use levelwright_bench::workloads::Workload;
@@ -42,6 +46,18 @@ pub fn time_checks(workload: &Workload, rounds: usize) -> anyhow::Result<Vec<(&'
             Ok((name, Run { milliseconds, findings }))
         });
     runs.collect()
+}
+
+/// Milliseconds and peak megabytes, by GNU time. The status 1, for findings, is no failure.
+pub fn measure(job: &Command) -> anyhow::Result<(f64, f64)> {
+    let mut command = Command::new("time");
+    command.args(["-f", "%M"]).arg(job.get_program()).args(job.get_args()).stdout(Stdio::null());
+    command.current_dir(job.get_current_dir().unwrap_or(".".as_ref()));
+    let (done, milliseconds) = timed(|| command.output());
+    let done = done.context("GNU time is needed")?;
+    let errors = String::from_utf8_lossy(&done.stderr);
+    ensure!(matches!(done.status.code(), Some(0 | 1)), "{job:?} failed: {errors}");
+    Ok((milliseconds, errors.lines().last().unwrap_or_default().parse::<f64>()? / 1024.0))
 }
 
 pub fn product() -> anyhow::Result<PathBuf> {

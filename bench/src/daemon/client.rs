@@ -68,20 +68,37 @@ impl Client {
 
     /// Returns once the answer, and the notifications before it, have been read but not parsed.
     pub fn round_trip(&mut self, method: &str, params: &Value) -> anyhow::Result<&[u8]> {
-        let body = format!(r#"{{"jsonrpc":"2.0","id":1,"method":"{method}","params":{params}}}"#);
-        let frame = format!("Content-Length: {}\r\n\r\n{body}", body.len());
-        self.socket.get_mut().write_all(frame.as_bytes())?;
+        self.send(&format!(r#"{{"jsonrpc":"2.0","id":1,"method":"{method}","params":{params}}}"#))?;
         loop {
-            let mut header = String::new();
-            self.socket.read_line(&mut header)?;
-            self.socket.read_line(&mut header)?;
-            let length = header.strip_prefix("Content-Length:").context("the server has gone")?;
-            self.body.resize(length.trim().parse()?, 0);
-            self.socket.read_exact(&mut self.body)?;
-            if let Some(rest) = self.body.strip_prefix(br#"{"jsonrpc":"2.0","id":1,"#) {
+            if let Some(rest) = self.receive()?.strip_prefix(br#"{"jsonrpc":"2.0","id":1,"#) {
                 ensure!(rest.starts_with(br#""result""#), "{method}: {}", rest.escape_ascii());
                 return Ok(&self.body);
             }
         }
+    }
+
+    pub fn notify(&mut self, method: &str, params: &Value) -> anyhow::Result<()> {
+        self.send(&format!(r#"{{"jsonrpc":"2.0","method":"{method}","params":{params}}}"#))
+    }
+
+    pub fn await_notification(&mut self, method: &str) -> anyhow::Result<()> {
+        let start = format!(r#"{{"jsonrpc":"2.0","method":"{method}""#);
+        while !self.receive()?.starts_with(start.as_bytes()) {}
+        Ok(())
+    }
+
+    fn send(&mut self, body: &str) -> anyhow::Result<()> {
+        let frame = format!("Content-Length: {}\r\n\r\n{body}", body.len());
+        Ok(self.socket.get_mut().write_all(frame.as_bytes())?)
+    }
+
+    fn receive(&mut self) -> anyhow::Result<&[u8]> {
+        let mut header = String::new();
+        self.socket.read_line(&mut header)?;
+        self.socket.read_line(&mut header)?;
+        let length = header.strip_prefix("Content-Length:").context("the server has gone")?;
+        self.body.resize(length.trim().parse()?, 0);
+        self.socket.read_exact(&mut self.body)?;
+        Ok(&self.body)
     }
 }

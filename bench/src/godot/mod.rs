@@ -1,6 +1,6 @@
 //! Whole processes of ours on a scene, beside the time that Godot takes to load it.
 
-mod project;
+pub mod project;
 
 use std::{
     fs,
