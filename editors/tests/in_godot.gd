@@ -190,6 +190,8 @@ func an_instanced_scene_moves_whole() -> void:
 
 
 func what_is_accepted_is_saved() -> void:
+	# The command, which checks this scene afterwards, cannot read a binary resource.
+	pine = pine.duplicate()
 	begin()
 	for at in 4:
 		plant("Pine%d" % at, Vector3(4 * at, [4, 3, 1, 1][at], 0))

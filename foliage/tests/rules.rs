@@ -2,8 +2,8 @@
 
 use glam::{DAffine3, DVec3, Mat3A, Vec3, Vec3A};
 use levelwright_foliage::{
-    Cancelled, Contact, Copy, Habit, Judge, Limits, Plant, Rule, Shape, Site, Species,
-    Support, check, check_some, duplicates,
+    Cancelled, Contact, Copy, Habit, Judge, Limits, Plant, Rule, Shape, Site, Species, Support,
+    check, check_some, duplicates,
     names::{Hints, stem},
     strategies,
 };

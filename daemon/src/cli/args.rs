@@ -58,11 +58,15 @@ pub enum Command {
         #[arg(long, default_value = "text")]
         format: PlainFormat,
     },
+    /// Print the JSON Schema of levelwright.toml
+    Schema,
+    /// Print a script that completes this command in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]
 pub struct Levels {
-    /// .glb, .gltf, .t3d or .lwmap files, or Warcraft III maps
+    /// .glb, .gltf, .tscn, .t3d or .lwmap files, or Warcraft III maps
     #[arg(required = true, value_name = "LEVEL")]
     pub paths: Vec<PathBuf>,
     /// Join the files as sub-levels of one world

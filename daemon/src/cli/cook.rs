@@ -5,7 +5,7 @@ use crate::ops::{Access, CookParams, Options, Session, WorldPlan};
 
 #[derive(clap::Args)]
 pub struct CookArgs {
-    /// .glb or .gltf files
+    /// .glb, .gltf, .tscn or .t3d files
     #[arg(required = true, value_name = "LEVEL")]
     levels: Vec<PathBuf>,
     /// Write the result here; with several levels, into this folder

@@ -18,7 +18,7 @@ use std::{
 };
 
 use args::{Command, Format, Levels};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use crate::ops::{
     self, Access, CheckParams, FixParams, FixReport, Options, Report, Rule, SaveParams, Session,
@@ -55,6 +55,10 @@ pub fn run() -> ExitCode {
         Command::Terrain(args) => terrain::run(&args).map(|()| true),
         Command::View(options) => crate::view::run(&options).map_err(Failure::from),
         Command::Rule { name, format } => explain(name, format).map(|()| true),
+        Command::Schema => {
+            print(|out| writeln!(out, "{:#}", ops::Config::schema().as_value())).map(|()| true)
+        }
+        Command::Completions { shell } => complete(shell).map(|()| true),
     };
     match outcome {
         Ok(true) => ExitCode::SUCCESS,
@@ -180,6 +184,13 @@ fn explain(rule: Option<Rule>, format: args::PlainFormat) -> Result<(), Failure>
             .iter()
             .try_for_each(|rule| writeln!(out, "{:<21}{}", rule.name(), rule.summary())),
     })
+}
+
+fn complete(shell: clap_complete::Shell) -> Result<(), Failure> {
+    // The generator panics if its output fails, as a closed pipe does.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Command::command(), "levelwright", &mut script);
+    print(|out| out.write_all(&script))
 }
 
 type Out<'a> = io::BufWriter<io::StdoutLock<'a>>;

@@ -9,60 +9,87 @@ use std::{
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Error;
+use super::{Error, with_suggestion};
 
 /// The contents of `levelwright.toml`.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Config {
+    /// The level's unit of length.
     pub(super) units: Option<Units>,
+    /// Patterns for the objects that are foliage; by default they are guessed.
     pub(super) foliage: Vec<String>,
+    /// Patterns for the objects that are ground; by default every other visible mesh.
     pub(super) ground: Vec<String>,
+    /// What is judged, for plants that have no record.
     pub(super) anchor: Option<Anchor>,
+    /// Whether to give the hint foliage/overhang.
     pub(super) overhang: bool,
     /// The folder of meshes for T3D, relative to the configuration.
     pub(super) meshes: Option<PathBuf>,
     /// Files that make one world, relative to the configuration.
     pub(super) world: Vec<PathBuf>,
-    /// Nodes that are sub-levels.
+    /// Patterns for the nodes that are sub-levels.
     pub(super) levels: Vec<String>,
     pub(super) fix: FixConfig,
     pub(super) render: super::render::RenderConfig,
     pub(super) merge: super::merge::MergeConfig,
+    /// The first that matches a plant applies, and makes it foliage.
     pub(super) species: Vec<SpeciesConfig>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+/// How plants are repaired.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub(super) struct FixConfig {
     pub strategy: Option<Strategy>,
+    /// The farthest that a plant is lifted.
     pub max_up: Option<Metres>,
+    /// The farthest that a plant is lowered.
     pub max_down: Option<Metres>,
+    /// The most that a plant is turned toward the ground's normal.
     pub align: Option<Degrees>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+/// The settings of one kind of plant. They win over those of `[fix]`.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub(super) struct SpeciesConfig {
+    /// A pattern for its objects.
     pub name: String,
     pub anchor: Option<Anchor>,
     pub up: Option<Axis>,
+    /// The gap that still counts as contact.
     pub tolerance: Option<Metres>,
+    /// How many metres above the ground it stands on purpose.
     pub offset: Option<Finite>,
+    /// How far the pivot looks.
     pub reach: Option<Metres>,
     pub max_up: Option<Metres>,
     pub max_down: Option<Metres>,
+    /// The steepest ground that it may stand on.
     pub max_slope: Option<Degrees>,
     pub align: Option<Degrees>,
+    /// Whether it is never checked or moved.
     #[serde(default)]
     pub exempt: bool,
+    /// True requires a recorded base, and false ignores one.
     pub record_base: Option<bool>,
+    /// Whether it is ground too; by default this is guessed.
     pub rock: Option<bool>,
 }
 
 impl Config {
     /// The file's name.
     pub const NAME: &str = "levelwright.toml";
+
+    /// The file's JSON Schema, in the draft that editors of TOML know.
+    pub fn schema() -> schemars::Schema {
+        let generator = schemars::generate::SchemaSettings::draft07().into_generator();
+        let mut schema = generator.into_root_schema_for::<Self>();
+        schema.insert("title".into(), Self::NAME.into());
+        schema
+    }
 
     /// The nearest configuration in the level's folder or above it.
     pub fn find(level: &Path) -> Option<PathBuf> {
@@ -75,7 +102,7 @@ impl Config {
         let error = |message: String| Error::Config { path: path.into(), message };
         let text = std::fs::read_to_string(path).map_err(|cause| error(cause.to_string()))?;
         let mut config: Self =
-            toml::from_str(&text).map_err(|cause| error(cause.to_string().trim_end().into()))?;
+            toml::from_str(&text).map_err(|cause| error(with_suggestion(&cause.to_string())))?;
         for level in config.world.iter_mut().chain(&mut config.meshes) {
             *level = path.with_file_name(level.to_string_lossy().replace('\\', "/"));
         }
@@ -231,7 +258,8 @@ bounded_number!(
 );
 
 /// One of a mesh's own axes.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[schemars(extend("enum" = ["x", "y", "z", "-x", "-y", "-z", "+x", "+y", "+z", "X", "Y", "Z", "-X", "-Y", "-Z", "+X", "+Y", "+Z"]))]
 pub(super) enum Axis {
     #[serde(rename = "x", alias = "+x", alias = "X", alias = "+X")]
     X,

@@ -12,6 +12,7 @@ mod globs;
 mod live;
 mod merge;
 mod mirror;
+mod misspelling;
 mod plants;
 mod progress;
 mod project;
@@ -43,6 +44,7 @@ pub use merge::{
 pub use mirror::{
     Matrices, MirrorParams, SceneFlag, SceneMesh, SceneObject, SyncParams, SyncReport, Up,
 };
+pub use misspelling::with_suggestion;
 pub use plants::{Description, PlantInfo};
 pub use progress::{Progress, Silent};
 pub use project::{WorldPlan, identity, plan_worlds};

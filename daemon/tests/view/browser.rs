@@ -42,7 +42,7 @@ fn an_artist_flies_to_findings_merges_and_plays_an_animation() {
     assert_eq!(folder.check(""), NOTHING);
     assert_eq!(
         folder.report("unmerge level.glb --dry-run")["batches"].as_array().unwrap().len(),
-        2
+        1
     );
     // The passes that the story copied.
     assert_eq!(folder.report("render level.glb -o a.png --size 8x8")["materials"][1], "outline");

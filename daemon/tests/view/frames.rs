@@ -110,10 +110,9 @@ fn each_change_draws_only_the_layers_that_show_it() {
     let folder = Folder::with(&grove());
     let mut screens = Screens::open(&folder, "level.glb");
     assert_eq!(screens.checked(json!({})), NOTHING);
-    assert_eq!(
-        screens.step(json!({"size": SIZE, "draft": true, "moves": [{"grab": [160, 120]}]})),
-        NOTHING
-    );
+    let grab = json!([{"grab": [160, 120]}]);
+    screens.draw("control", json!({"moves": grab}));
+    assert_eq!(screens.step(json!({"size": SIZE, "draft": true, "moves": grab})), NOTHING);
     assert_eq!(screens.checked(json!({"selected": ["1"]})), ["selection"]);
     assert_eq!(screens.checked(json!({"findings": {"rules": ["foliage/floating"]}})), ["findings"]);
     assert_eq!(screens.checked(json!({"look": {"unlit": true}})), ["scene"]);

@@ -138,16 +138,10 @@ impl Matrices {
             if !matrix.is_finite() || !matrix3.determinant().is_normal() {
                 return (Vec3::ZERO, Instance::IDENTITY.rotation, Vec3::ZERO);
             }
-            let transform = Transform::Matrix(matrix.as_daffine3());
-            let exact = Instance::from_transform(&transform);
-            is_exact &= exact.is_some();
-            exact.map_or_else(
-                || {
-                    let (scale, rotation, translation) = matrix.to_scale_rotation_translation();
-                    (translation, rotation.normalize().to_array(), scale)
-                },
-                |Instance { translation, rotation, scale }| (translation, rotation, scale),
-            )
+            let (Instance { translation, rotation, scale }, is_sheared) =
+                Instance::without_shear(&matrix.as_daffine3());
+            is_exact &= !is_sheared;
+            (translation, rotation, scale)
         });
         let (translations, rotations, scales): (Vec<_>, Vec<_>, Vec<_>) = all.collect();
         let count = translations.len() as u32;

@@ -121,7 +121,7 @@ pub enum DebugPass {
 }
 
 /// The `[render]` table of `levelwright.toml`.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub(in crate::ops) struct RenderConfig {
     size: Option<Size>,

@@ -65,6 +65,8 @@ enum Place {
     Glance,
     /// On threads of its own, being a long change. Other clients' reads do not wait for it.
     Apart,
+    /// The same, unless these ids name so few plants that it is not worth a copy for the readers.
+    ApartUnlessFew(Vec<String>),
     /// On a copy of the world as it was in its turn, while the world moves on.
     Snapshot,
 }
@@ -137,7 +139,7 @@ impl Method {
             let place = place(&params);
             let need = match place {
                 Place::InTurn => Need::Changing,
-                Place::Apart => Need::Everything,
+                Place::Apart | Place::ApartUnlessFew(_) => Need::Everything,
                 Place::Glance | Place::Snapshot => Need::Reading,
             };
             let run = move |session: &mut Session, call: &Call| run(session, &params, call);
@@ -145,7 +147,10 @@ impl Method {
                 let outcome = match place {
                     Place::InTurn => open.change(|session| run(session, &call)),
                     Place::Glance => run(&mut open.session, &call).map_err(Into::into),
-                    Place::Apart => return open.change_aside(call, run),
+                    Place::ApartUnlessFew(ids) if open.session.are_few_plants(&ids) => {
+                        open.change(|session| run(session, &call))
+                    }
+                    Place::Apart | Place::ApartUnlessFew(_) => return open.change_aside(call, run),
                     Place::Snapshot => return read_aside(open.session.snapshot(), call, run),
                 };
                 call.answer(outcome);
@@ -203,7 +208,8 @@ impl<'a> Fields<'a> {
 
     fn rest<P: DeserializeOwned>(self) -> Result<P, Failure> {
         let fields = MapDeserializer::<_, serde_json::Error>::new(self.0.into_iter());
-        serde_path_to_error::deserialize(fields)
-            .map_err(|error| Failure::new(Code::InvalidParams, error))
+        serde_path_to_error::deserialize(fields).map_err(|error| {
+            Failure::new(Code::InvalidParams, crate::ops::with_suggestion(&error.to_string()))
+        })
     }
 }

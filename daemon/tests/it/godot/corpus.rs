@@ -41,7 +41,8 @@ fn godot_agrees_on_every_scene_before_and_after() {
 #[test]
 #[ignore = "needs the corpus"]
 fn all_the_grass_is_found_and_seated_again_after_the_terrain_is_raised() {
-    const RISE: f32 = 0.5;
+    // More than the tallest tuft, since one that still shows is seated by its foot.
+    const RISE: f32 = 1.0;
     let (folder, _) = copy_of(&projects().join("landscaper"));
     let grass = "--foliage Varaint* --ground Terrain";
     for anchor in ["foot", "pivot"] {

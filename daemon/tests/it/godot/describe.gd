@@ -36,6 +36,8 @@ func describe(path: String) -> Variant:
 	nodes.push_front(scene)
 	for node: Node in nodes:
 		node.set_script(null)
+		if node is AnimationMixer:
+			node.active = false
 	root.add_child(scene)
 	var result := {"nodes": {}, "drawn": [], "colliders": 0}
 	for node: Node in nodes:

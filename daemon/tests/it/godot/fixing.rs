@@ -203,7 +203,7 @@ fn instances_that_something_else_uses_are_not_changed_for_it() {
 fn what_is_accepted_is_recorded_and_cooking_leaves_that_out() {
     let shipped =
         Scene::flat().pine("Fir", [5.0, 0.5, 0.0]).pines("Pines", &[[0.0; 3], [9.0, 0.5, 0.0]]);
-    let marked = shipped.clone().resource("SphereMesh", "Ball", "").with(
+    let marked = shipped.clone().resource("SphereMesh", "Ball", "rings = 3").with(
         "\n[node name=\"Guide\" type=\"MeshInstance3D\" parent=\".\" groups=[\"EditorOnly\"]]",
     );
     let folder = Folder::project(&marked.with("mesh = SubResource(\"Ball\")\n\n[connection signal=\"ready\" from=\"Guide\" to=\".\" method=\"go\"]"));

@@ -222,7 +222,7 @@ fn scenes_that_hold_themselves_or_grow_without_bound_are_refused() {
         Folder::project(&holding("other.tscn", 1)).and("other.tscn", &holding("level.tscn", 1));
     folder
         .run("check level.tscn")
-        .assert_fails(&["line 18", "res://level.tscn > res://other.tscn > res://level.tscn"]);
+        .assert_fails(&["line 20", "res://level.tscn > res://other.tscn > res://level.tscn"]);
     for (count, depth, limit) in [(1, 70, "more than 64 deep"), (150, 9, "over 4000000 nodes")] {
         (0..depth).for_each(|at| {
             folder.write(&format!("{at}.tscn"), holding(&format!("{}.tscn", at + 1), count).text())

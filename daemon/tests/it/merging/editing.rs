@@ -199,6 +199,8 @@ fn a_level_still_opens_when_a_batch_or_its_parent_is_scaled_to_nothing() {
             let mut nodes = json["nodes"].as_array_mut().unwrap().iter_mut();
             nodes.find(|node| node["name"] == name).unwrap()["scale"] = json!([0, 0, 0]);
         });
-        assert_eq!(folder.places_in("level.gltf", "B"), folder.places_in("level.gltf", "A"));
+        let [a, b] = ["A", "B"].map(|name| folder.places_in("level.gltf", name));
+        // B's place has been through its parent's turn and back.
+        assert!(a.len() == 1 && b.len() == 1 && a[0].abs_diff_eq(b[0], 1e-12), "{a:?} {b:?}");
     }
 }

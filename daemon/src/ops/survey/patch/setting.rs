@@ -1,6 +1,7 @@
 //! What must hold round a node for its change to mean nothing for the others.
 
 use levelwright_foliage::names::{self, Hints};
+use levelwright_formats::scene_classes;
 use levelwright_world::{Object, ObjectId, Place, Record, World};
 
 use crate::ops::{finding, settings::Settings, survey::assemble::MOST_PARTS};
@@ -66,6 +67,7 @@ impl Setting<'_> {
         let Place::Child(parent) = *place else { return true };
         let says_nothing = |(id, object): (ObjectId, &Object)| {
             object.mesh.is_none()
+                && object.class.as_deref() != Some(scene_classes::INSTANCE)
                 && !Hints::of(&object.name).any(Hints::FOLIAGE)
                 && self.marks(id)[..2] == [None; 2]
         };
