@@ -42,6 +42,8 @@ impl Floor {
 pub(crate) struct Column {
     /// Highest first.
     pub floors: Vec<Floor>,
+    /// Whether [loose](Supports::is_loose) ground is passed over.
+    pub is_bare: bool,
     faces: Vec<(u64, Floor)>,
 }
 
@@ -51,7 +53,8 @@ impl Column {
     pub fn read(&mut self, hits: &[Hit], supports: &dyn Supports, room: f32) {
         self.floors.clear();
         self.faces.clear();
-        self.faces.extend(hits.iter().map(|&hit| {
+        let hits = hits.iter().filter(|hit| !(self.is_bare && supports.is_loose(hit.placement)));
+        self.faces.extend(hits.map(|&hit| {
             let support = supports.support(hit.placement, hit.face);
             let body =
                 support.body.map_or(u64::from(hit.placement), |body| 1 << 32 | u64::from(body));

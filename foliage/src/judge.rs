@@ -3,7 +3,11 @@ use core::num::NonZeroU32;
 
 use levelwright_geom::{BATCH, Bounds, Caster, Hit, Probe, Surface};
 
-use crate::{Anchor, Plant, Site, Support, column::Column, foot, pivot};
+use crate::{
+    Anchor, Plant, Site, Support,
+    column::{Column, ROOM_HEIGHT_M},
+    foot, pivot,
+};
 
 /// How a plant meets the ground.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -157,16 +161,19 @@ impl<'a, S: Surface> Judge<'a, S> {
                 );
             },
         );
-        let mut known = None;
+        let mut known: Option<(u32, Support, bool)> = None;
         for (index, &top) in tops.iter().enumerate().take(count) {
             let (glance, placement, face) = (glance(index), (top >> 32) as u32, top as u32);
             let distance = f32::from_bits(unordered((top >> 65) as u32));
             let is_seated = (top >> 64 & 1 == 1) & (distance <= glance.highest.abs()) && {
                 // Levels and bases go by placement, which seldom changes within a batch.
-                known.take_if(|(same, _)| *same != placement);
-                let (_, support) = known
-                    .get_or_insert_with(|| (placement, site.supports.support(placement, face)));
-                glance.home.distance_to(support) == 0
+                known.take_if(|(same, ..)| *same != placement);
+                let (_, support, is_in_the_way) = known.get_or_insert_with(|| {
+                    let supports = site.supports;
+                    (placement, supports.support(placement, face), supports.may_hide(placement))
+                });
+                // One vertex on what was put down among the plants says little of the rest.
+                glance.home.distance_to(support) == 0 && !*is_in_the_way
             };
             settle(
                 index,
@@ -205,10 +212,9 @@ impl<'a, S: Surface> Judge<'a, S> {
         hits.extend_from_slice(site.ground.cast(probes, caster));
         let claimed = plants.iter().map(|plant| plant.as_claimed(site.up));
         for (index, (plant, own)) in claimed.zip(by_probe(&mut hits)).enumerate() {
-            let contact = match self.scratch.feet[index] {
-                _ if !plant.size().is_normal() || !plant.pivot.is_finite() => Contact::Unknown,
-                Some(foot) => self.foot_contact(&plant, &foot, own),
-                None => self.pivot_contact(&plant, own),
+            let contact = match plant.size().is_normal() && plant.pivot.is_finite() {
+                true => self.contact_among(&plant, self.scratch.feet[index], own),
+                false => Contact::Unknown,
             };
             let is_sound = matches!(contact, Contact::Seated(footing) if Home::of(&plant).distance_to(&footing.support) == 0);
             let is_excused = matches!(contact, Contact::Floating(at) | Contact::Buried(at)
@@ -217,6 +223,42 @@ impl<'a, S: Surface> Judge<'a, S> {
             settle(self, index, if is_unknown { Contact::Unknown } else { contact });
         }
         self.scratch.batch_hits = hits;
+    }
+
+    /// `hits` are those of its column. A rock that is itself under the land is nothing to stand on.
+    fn contact_among(
+        &mut self,
+        plant: &Plant<'_>,
+        foot: Option<foot::Foot>,
+        hits: &[Hit],
+    ) -> Contact {
+        let contact = |judge: &mut Self| match &foot {
+            Some(foot) => judge.foot_contact(plant, foot, hits),
+            None => judge.pivot_contact(plant, hits),
+        };
+        let (first, supports) = (contact(self), self.site.supports);
+        let (Contact::Seated(on) | Contact::Floating(on) | Contact::Buried(on)) = first else {
+            return first;
+        };
+        let land = || hits.iter().filter(|hit| !supports.is_loose(hit.placement));
+        let lowest = || land().map(|hit| hit.distance).reduce(f32::min);
+        let Some(lowest) = supports.is_loose(on.placement).then(lowest).flatten() else {
+            return first;
+        };
+        // With a floor under it and a roof well above, it is in a cave that is built of rocks.
+        let has_floor = on.gap.is_some() && !matches!(first, Contact::Buried(_));
+        let is_roof = |hit: &Hit| (ROOM_HEIGHT_M * self.site.metre..lowest).contains(&hit.distance);
+        if lowest <= 0.0 || (has_floor && hits.iter().any(is_roof)) {
+            return first;
+        }
+        self.scratch.column.is_bare = true;
+        let bare = contact(self);
+        self.scratch.column.is_bare = false;
+        match bare {
+            // Only an open sheet is surely land, and no roof or bridge.
+            Contact::Buried(_) if land().all(|hit| hit.front) => bare,
+            _ => first,
+        }
     }
 
     /// Casts one probe and reads its hits into the scratch column.

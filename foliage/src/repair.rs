@@ -215,12 +215,18 @@ impl<S: Surface> Judge<'_, S> {
         let probe = column_probe(site, plant);
         let reach = (plant.species.reach_m * own_metre(site, plant))
             .max(limits.up_m.max(limits.down_m) * site.metre);
-        let floor = nearest_floor(self.read_column(probe, ROOM_HEIGHT_M * site.metre), reach)?;
-        let footing = Footing::of(&floor.hit, floor.support);
+        let footing = match self.contact(plant) {
+            // The nearest floor may be a rock that is buried with it.
+            Contact::Buried(footing) => footing,
+            _ => {
+                let floor = nearest_floor(self.read_column(probe, ROOM_HEIGHT_M * site.metre), reach)?;
+                Footing::of(&floor.hit, floor.support)
+            }
+        };
         Some(Way {
             from: probe.origin,
             up: probe.direction,
-            distance: floor.height(),
+            distance: -footing.gap?,
             height: 0.0,
             footing,
             is_beneath: true,

@@ -45,6 +45,11 @@ pub trait Supports: Sync {
         plant_level == ground_level
     }
 
+    /// Whether this placement lies on the land, as a rock does, and is not the land itself.
+    fn is_loose(&self, _placement: u32) -> bool {
+        false
+    }
+
     /// Whether a plant that stands on other ground is fine even if this placement hides it.
     fn may_hide(&self, _placement: u32) -> bool {
         false

@@ -30,6 +30,9 @@ impl<S: Surface> Judge<'_, S> {
         // Ties go by number, so that the result does not depend on the order of the search.
         let mut best: Option<((u8, u32), Footing)> = None;
         self.site.ground.triangles_near(&near, |NearTriangle { corners, placement, face }| {
+            if self.scratch.column.is_bare && self.site.supports.is_loose(placement) {
+                return;
+            }
             let support = self.site.supports.support(placement, face);
             let rank = (Home::of(plant).distance_to(&support), placement);
             if best.is_none_or(|(best, _)| rank < best) && touches(plant, pivot, corners, tolerance)

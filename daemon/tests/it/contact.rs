@@ -385,3 +385,27 @@ fn a_plant_between_floor_and_roof_takes_the_shorter_way() {
         folder.assert_at("Tree", [0.0, 0.0, 0.0]);
     }
 }
+
+#[test]
+fn a_rock_under_the_land_is_no_ground_unless_it_is_the_floor_of_a_cave() {
+    let mut level = Level::flat();
+    for (x, top, on, beside) in
+        [(0.0, -1.5, "GrassOn", "GrassBeside"), (20.0, -5.0, "GrassInCave", "GrassDeep")]
+    {
+        level.add(
+            "Rock",
+            &Shape::cuboid([-1.0, -2.0, -1.0].into(), [1.0, 0.0, 1.0].into()),
+            [x, top, 0.0],
+        );
+        level.add(on, &Shape::tuft(0.3), [x, top, 0.0]);
+        level.add(beside, &Shape::tuft(0.3), [x + 1.05, top - 1.0, 0.0]);
+    }
+    level.add("Rock", &Shape::cuboid(Vec3::NEG_ONE, Vec3::ONE), [20.0, -1.2, 0.0]);
+    let folder = Folder::with(&level);
+    for anchor in ["foot", "pivot"] {
+        let found = folder.check(&format!("--object Grass* --anchor {anchor}"));
+        assert_eq!(found, ["buried GrassOn", "buried GrassBeside", "buried GrassDeep"]);
+        let report = folder.report(&format!("fix level.glb --dry-run --unsafe --object Grass* --anchor {anchor}"));
+        assert_eq!(report["summary"]["findings"], 0);
+    }
+}

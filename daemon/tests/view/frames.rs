@@ -139,7 +139,8 @@ fn each_change_draws_only_the_layers_that_show_it() {
     screens.checked(json!({"look": {"batches": true, "unlit": true}}));
     let batch =
         screens.client.call("merge/merge", screens.world.alone())["batches"][0]["id"].take();
-    assert_eq!(screens.checked(json!({})), ["scene"]);
+    // The instances that had findings have new ids.
+    assert_eq!(screens.checked(json!({})), ["scene", "findings"]);
     let color = screens.frame["about"]["batches"][batch.as_str().unwrap()].as_str().unwrap();
     let color = (u32::from_str_radix(color, 16).unwrap() << 8 | 0xff).to_be_bytes();
     assert!(screens.layer("tested", "scene").contains(&color));

@@ -36,8 +36,8 @@ pub struct Piece {
     pub(super) instances: Option<Arc<Instances>>,
     pub(super) support: Support,
     pub(super) name: Option<Arc<str>>,
-    /// Whether it is a rock that is a scene of its own, put down among whatever grew there.
-    pub(super) is_loose_rock: bool,
+    /// Whether it is a rock or a tree that is a scene of its own, put down among whatever grew there.
+    pub(super) is_prop: bool,
 }
 
 /// The faces of a surface up to `end`, back to the end of the one before.
@@ -107,7 +107,8 @@ impl Land {
                 instances: visit.object.instances.clone(),
                 support: support(visits, visit, &roles[index], flora),
                 name: visit.object.record.as_ref().and_then(|record| record.id.clone()),
-                is_loose_rock: roles[index].names.is_rock()
+                is_prop: (roles[index].names.is_rock()
+                    || roles[index].names.foliage().is_some_and(|it| it.any(Hints::PLANT)))
                     && visit.parent.is_some_and(|parent| is_within_prop(visits, parent)),
             });
         }
@@ -130,7 +131,7 @@ impl Land {
             instances: None,
             support: Support { level: visit.sub_level, double_sided: true, ..Support::SOLID },
             name: None,
-            is_loose_rock: false,
+            is_prop: false,
         });
         self.piece_of.push(self.pieces.len() as u32 - 1);
         self.finishes.push(Vec::new());
@@ -181,8 +182,13 @@ impl Supports for Land {
         })
     }
 
+    fn is_loose(&self, placement: u32) -> bool {
+        let piece = self.piece_of(placement);
+        piece.is_prop || piece.first_plant.is_some()
+    }
+
     fn may_hide(&self, placement: u32) -> bool {
-        self.piece_of(placement).is_loose_rock
+        self.piece_of(placement).is_prop
     }
 
     fn shares_ground(&self, plant: u32, ground: u32) -> bool {

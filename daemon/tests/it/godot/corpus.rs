@@ -41,8 +41,7 @@ fn godot_agrees_on_every_scene_before_and_after() {
 #[test]
 #[ignore = "needs the corpus"]
 fn all_the_grass_is_found_and_seated_again_after_the_terrain_is_raised() {
-    // More than the tallest tuft, since one that still shows is seated by its foot.
-    const RISE: f32 = 1.0;
+    const RISE: f32 = 0.5;
     let (folder, _) = copy_of(&projects().join("landscaper"));
     let grass = "--foliage Varaint* --ground Terrain";
     for anchor in ["foot", "pivot"] {
@@ -69,9 +68,9 @@ fn all_the_grass_is_found_and_seated_again_after_the_terrain_is_raised() {
         *height = (f32::from_le_bytes(*height) + RISE).to_le_bytes();
     }
     let raised = text.replace(old, &STANDARD.encode(vertices));
-    for arguments in [grass, "--anchor pivot --foliage Varaint*"] {
+    for arguments in ["--object Varaint* --unsafe", grass, "--anchor pivot --foliage Varaint*"] {
         folder.write("example.tscn", &raised);
-        let found = folder.findings(&format!("example.tscn {arguments}"));
+        let found = folder.findings(&format!("example.tscn {}", arguments.replace("--unsafe", "")));
         assert_eq!(found.iter().filter(|it| it.starts_with("buried Varaint")).count(), 1030);
         let report = folder.fix_files(&["example.tscn"], arguments);
         assert_eq!(

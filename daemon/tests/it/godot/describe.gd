@@ -38,6 +38,8 @@ func describe(path: String) -> Variant:
 		node.set_script(null)
 		if node is AnimationMixer:
 			node.active = false
+		if node is AnimationPlayer:
+			node.autoplay = ""
 	root.add_child(scene)
 	var result := {"nodes": {}, "drawn": [], "colliders": 0}
 	for node: Node in nodes:
@@ -86,7 +88,8 @@ func shape(mesh: Mesh, surface: int) -> Dictionary:
 		var corners := [0, 1, 2].map(func(at: int) -> Variant: return arrays[0][indices[first + at]])
 		if arrays[Mesh.ARRAY_NORMAL]:
 			var front: Vector3 = (corners[2] - corners[0]).cross(corners[1] - corners[0])
-			facing += front.normalized().dot(arrays[Mesh.ARRAY_NORMAL][indices[first]])
+			for at: int in 3:
+				facing += front.normalized().dot(arrays[Mesh.ARRAY_NORMAL][indices[first + at]]) / 3
 		for at: int in 3 if arrays[Mesh.ARRAY_TEX_UV] else 0:
 			uv += arrays[Mesh.ARRAY_TEX_UV][indices[first + at]] / 3
 	var faces: int = max(indices.size() / 3, 1)

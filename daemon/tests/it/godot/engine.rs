@@ -11,8 +11,21 @@ use serde_json::json;
 use super::{Scene, oracle::judge};
 use crate::fixture::{Folder, Level, targets};
 
-const NUMBERS: [f32; 11] =
-    [0.1, -2.5, 1e-4, 1.25e-5, -4.371139e-8, 123456.7, 999999.0, 1e6, 1234567.0, 3e20, 0.33333334];
+const NUMBERS: [f32; 13] = [
+    1.2345679e8,
+    1e15,
+    0.1,
+    -2.5,
+    1e-4,
+    1.25e-5,
+    -4.371139e-8,
+    123456.7,
+    999999.0,
+    1e6,
+    1234567.0,
+    3e20,
+    0.33333334,
+];
 
 fn primitives() -> Scene {
     let all = [
@@ -133,7 +146,7 @@ fn write_models(folder: &Folder) {
                                  "metallicRoughnessTexture": {"index": 0}, "roughnessFactor": 0.7},
     });
     sign.gltf.push("textures", json!({"source": 0, "sampler": 0}));
-    sign.gltf.push("samplers", json!({"minFilter": 9984, "wrapS": 33071}));
+    sign.gltf.push("samplers", json!({"minFilter": 9984, "wrapT": 33071}));
     let png = base64::Engine::encode(
         &base64::prelude::BASE64_STANDARD,
         Picture::encode([4, 4], &[[200; 4]; 16]).unwrap(),
@@ -201,6 +214,10 @@ fn godot_reads_imports_and_spells_as_we_do() {
     folder.godot(&["--import"]);
     assert_eq!(judge(&folder, &scenes.map(|(name, _)| name.to_owned())), 13);
 
+    // Compression bends some normals, so the yardstick is what Godot unpacks.
+    let normals = spelt.lines().find_map(|line| line.strip_prefix("NORMALS ")).unwrap();
+    let normals: Vec<f32> = serde_json::from_str(normals).unwrap();
+
     let (mut world, files) = Files::open(&[folder.path("level.tscn")]).unwrap();
     let spelt =
         Vec::from_iter(spelt.lines().filter_map(|line| line.strip_prefix("RESULT Vector3(")));
@@ -228,7 +245,8 @@ fn godot_reads_imports_and_spells_as_we_do() {
         !a.is_empty() && a.iter().zip(b).all(|(a, b)| a.abs_diff_eq(*b, 2e-2))
     };
     assert!(
-        is_near(&packed.positions, &plain.positions) && is_near(&packed.normals, &plain.normals)
+        is_near(&packed.positions, &plain.positions)
+            && is_near(&packed.normals, bytemuck::cast_slice(&normals))
     );
     assert!(packed.uvs.iter().zip(&*plain.uvs).all(|(a, b)| a.abs_diff_eq(*b, 1e-3)));
     assert!(plain.normals.iter().zip(&*plain.positions).all(|(normal, at)| normal.dot(*at) > 0.4));

@@ -48,6 +48,9 @@ impl Folder {
                     .lines()
                     .filter(|it| it.starts_with("ERROR") || it.starts_with("WARNING"));
                 let errors = errors.filter(|it| !it.contains("at exit"));
+                // A file that is missing is the same fault, whichever scene refers to it.
+                let errors =
+                    errors.map(|it| it.split_once(" - ext_resource").map_or(it, |it| it.1));
                 let errors = errors
                     .map(|it| it.replace(name, "").replace(|it: char| it.is_ascii_digit(), ""));
                 let answer = Answer {

@@ -99,8 +99,9 @@ impl Converter<'_> {
             _ => "3",
         };
         set("texture_filter", filter.into(), "3");
-        let repeats = |key| sampler[key].as_u64().is_none_or(|wrap| wrap == 10497);
-        set("texture_repeat", choose(!(repeats("wrapS") && repeats("wrapT")), "false"), "");
+        // Godot's importer goes by the T direction alone.
+        let repeats = sampler["wrapT"].as_u64().is_none_or(|wrap| wrap == 10497);
+        set("texture_repeat", choose(!repeats, "false"), "");
         for (key, link) in [
             ("albedo_texture", base),
             ("metallic_texture", rough),

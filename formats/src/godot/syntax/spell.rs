@@ -13,6 +13,8 @@ pub fn push_float(text: &mut String, number: f32) {
         text.push_str(itoa::Buffer::new().format(number as i32));
     } else if (1e-4..1e6).contains(&number.abs()) {
         text.push_str(zmij::Buffer::new().format_finite(number));
+    } else if (1e6..1e15).contains(&number.abs()) {
+        _ = write!(text, "{number}");
     } else {
         let scientific = format!("{number:e}");
         match scientific
