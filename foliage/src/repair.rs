@@ -219,7 +219,8 @@ impl<S: Surface> Judge<'_, S> {
             // The nearest floor may be a rock that is buried with it.
             Contact::Buried(footing) => footing,
             _ => {
-                let floor = nearest_floor(self.read_column(probe, ROOM_HEIGHT_M * site.metre), reach)?;
+                let floor =
+                    nearest_floor(self.read_column(probe, ROOM_HEIGHT_M * site.metre), reach)?;
                 Footing::of(&floor.hit, floor.support)
             }
         };

@@ -91,15 +91,17 @@ impl Files {
             let piped =
                 options.standard_input.clone().filter(|_| path.as_os_str() == STANDARD_STREAM);
             let piped = piped.map(|bytes| Bytes::from_owner(Piped(bytes)));
-            let is_named_t3d = piped.is_some() || disk::has_extension(path, "t3d");
+            let is_piped = piped.is_some();
             let given =
                 piped.or(text.map(|&text| Bytes::from_owner(Arc::<[u8]>::from(text.clone()))));
             let is_in_editor = given.is_some();
-            if is_named_t3d && !is_in_editor {
+            if disk::has_extension(path, "t3d") && !is_in_editor {
                 check_t3d_length(path, disk::regular_length(&resolved).unwrap_or(0))?;
             }
-            let bytes = given.map_or_else(|| disk::read(&resolved, u64::MAX), Ok);
-            let bytes = bytes.map_err(ReadError::at(&file))?;
+            let bytes = given.map_or_else(|| disk::read_whole(&resolved), Ok);
+            let bytes = bytes
+                .map_err(|error| with_separator_hint(&file, error))
+                .map_err(ReadError::at(&file))?;
             let alike = paths_by_length.entry(bytes.len()).or_default();
             if let Some(&(first, _)) =
                 alike.iter().find(|(_, other)| is_same_file(other, &resolved))
@@ -107,7 +109,13 @@ impl Files {
                 return Err(ReadError::Twice { first: first.clone(), second: path.clone() });
             }
             alike.push((path, resolved));
-            let kind = if is_named_t3d { &format::t3d::KIND } else { Kind::of(&bytes) };
+            let kind = if is_piped { Ok(&format::t3d::KIND) } else { Kind::of(path, &bytes) };
+            let kind = kind.map_err(|problem| ReadError::Malformed {
+                path: path.clone(),
+                place: "line 1".into(),
+                problem: problem.into(),
+                offset: Some(0),
+            })?;
             let (first, format) = match &mut begun {
                 Some(begun) => begun,
                 None => begun.insert((kind.name, options.begin(kind, &confinement)?)),
@@ -171,6 +179,16 @@ fn check_t3d_length(path: &Path, length: u64) -> Result<(), ReadError> {
     }
     let why = format!("T3D may be {} GiB at most", t3d::MOST_BYTES >> 30);
     Err(ReadError::at(path)(io::Error::new(io::ErrorKind::FileTooLarge, why)))
+}
+
+fn with_separator_hint(path: &Path, error: io::Error) -> io::Error {
+    let is_foreign = !std::path::is_separator('\\') && path.to_string_lossy().contains('\\');
+    match error.kind() {
+        kind @ io::ErrorKind::NotFound if is_foreign => {
+            io::Error::new(kind, "there is no such file; on this system, / separates folders")
+        }
+        _ => error,
+    }
 }
 
 fn is_same_file(a: &Path, b: &Path) -> bool {

@@ -19,7 +19,7 @@ impl Picture {
 
     /// Reads a PNG file of any kind.
     pub fn read(path: &Path, confinement: &Confinement) -> Result<Self, ReadError> {
-        let bytes = disk::read(&confinement.admit_input(path)?, u64::MAX);
+        let bytes = disk::read_whole(&confinement.admit_input(path)?);
         bytes.and_then(|bytes| Self::decode(&bytes)).map_err(ReadError::at(path))
     }
 

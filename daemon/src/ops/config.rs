@@ -82,6 +82,7 @@ pub(super) struct SpeciesConfig {
 impl Config {
     /// The file's name.
     pub const NAME: &str = "levelwright.toml";
+    const MOST_MEBIBYTES: u64 = 16;
 
     /// The file's JSON Schema, in the draft that editors of TOML know.
     pub fn schema() -> schemars::Schema {
@@ -100,6 +101,9 @@ impl Config {
     /// Reads and checks a configuration file.
     pub fn read(path: &Path) -> Result<Self, Error> {
         let error = |message: String| Error::Config { path: path.into(), message };
+        if path.metadata().is_ok_and(|found| found.len() > Self::MOST_MEBIBYTES << 20) {
+            return Err(error(format!("it may be {} MiB at most", Self::MOST_MEBIBYTES)));
+        }
         let text = std::fs::read_to_string(path).map_err(|cause| error(cause.to_string()))?;
         let mut config: Self =
             toml::from_str(&text).map_err(|cause| error(with_suggestion(&cause.to_string())))?;

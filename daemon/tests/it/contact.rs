@@ -405,7 +405,8 @@ fn a_rock_under_the_land_is_no_ground_unless_it_is_the_floor_of_a_cave() {
     for anchor in ["foot", "pivot"] {
         let found = folder.check(&format!("--object Grass* --anchor {anchor}"));
         assert_eq!(found, ["buried GrassOn", "buried GrassBeside", "buried GrassDeep"]);
-        let report = folder.report(&format!("fix level.glb --dry-run --unsafe --object Grass* --anchor {anchor}"));
+        let report = folder
+            .report(&format!("fix level.glb --dry-run --unsafe --object Grass* --anchor {anchor}"));
         assert_eq!(report["summary"]["findings"], 0);
     }
 }

@@ -4,6 +4,7 @@ mod command;
 mod contact;
 mod corpus;
 mod editing;
+mod files;
 mod fixture;
 mod godot;
 mod interruptions;

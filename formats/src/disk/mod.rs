@@ -11,7 +11,7 @@ use std::{
 };
 
 pub use confinement::Confinement;
-pub use read::{read, regular_length};
+pub use read::{read, read_whole, regular_length};
 pub use seen::Seen;
 pub use write::{holds, write};
 

@@ -7,6 +7,8 @@ use positioned_io::ReadAt;
 const HUGE_PAGE: usize = 2 << 20;
 /// More readers than this only contend for the page cache.
 const MOST_READERS: usize = 8;
+/// No format has longer files.
+const MOST_BYTES: u64 = 4 << 30;
 
 /// The length of a regular file. Anything else is an error, since opening it may block.
 pub fn regular_length(path: &Path) -> io::Result<u64> {
@@ -15,6 +17,15 @@ pub fn regular_length(path: &Path) -> io::Result<u64> {
         return Err(io::Error::new(io::ErrorKind::InvalidInput, "not a regular file"));
     }
     Ok(metadata.len())
+}
+
+/// All of a regular file. One that is too long is refused unread.
+pub fn read_whole(path: &Path) -> io::Result<Bytes> {
+    if regular_length(path)? > MOST_BYTES {
+        let why = format!("a file may be {} GiB at most", MOST_BYTES >> 30);
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, why));
+    }
+    read(path, MOST_BYTES)
 }
 
 /// Up to `most` bytes from the start of a regular file.

@@ -9,7 +9,10 @@ use atomic_write_file::AtomicWriteFile;
 /// Puts `bytes` at a resolved path, all or nothing, and syncs them. Permissions are kept.
 pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    let mut file = AtomicWriteFile::open(path)?;
+    let mut file = AtomicWriteFile::open(path).map_err(|error| match error.kind() {
+        kind @ io::ErrorKind::PermissionDenied => io::Error::new(kind, "its folder is read-only"),
+        _ => error,
+    })?;
     file.write_all(bytes)?;
     file.commit()
 }

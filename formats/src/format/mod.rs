@@ -18,7 +18,7 @@ use levelwright_world::{Edit, LevelId, MeshId, ObjectId, World};
 
 use crate::{
     Batching, NodeSpan, ReadError, Refusal, WriteError,
-    disk::{Confinement, Seen},
+    disk::{Confinement, Seen, has_extension},
     look::{Looks, Plain},
     map,
 };
@@ -35,9 +35,28 @@ pub struct Kind {
 const KINDS: [&Kind; 5] = [&map::NATIVE, &map::WARCRAFT, &godot::KIND, &gltf::KIND, &t3d::KIND];
 
 impl Kind {
-    /// glTF has no mark that it must begin with, so it takes what no other format does.
-    pub fn of(bytes: &[u8]) -> &'static Self {
-        KINDS.into_iter().find(|kind| (kind.recognises)(bytes)).unwrap_or(&gltf::KIND)
+    /// The error is a clause for the user.
+    pub fn of(path: &Path, bytes: &[u8]) -> Result<&'static Self, &'static str> {
+        let is_named = |extension| has_extension(path, extension);
+        let known = KINDS.into_iter().find(|kind| (kind.recognises)(bytes));
+        let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_start();
+        match known {
+            _ if text.starts_with(b"version https://git-lfs") => {
+                Err("it is only a Git LFS pointer; fetch the file with `git lfs pull`")
+            }
+            _ if text.is_empty() => Err("the file is empty"),
+            _ if is_named("t3d") => Ok(&t3d::KIND),
+            Some(kind) => Ok(kind),
+            // glTF text has no mark that it must begin with.
+            None if text.starts_with(b"{") || is_named("gltf") || is_named("glb") => {
+                Ok(&gltf::KIND)
+            }
+            None if is_named("tscn") => Err("a scene must begin with [gd_scene"),
+            None if is_named("lwmap") => {
+                Err("a map must be UTF-8 text that begins with levelwright-map")
+            }
+            None => Err("it is not glTF, a Godot scene, T3D, a Warcraft III map or a .lwmap file"),
+        }
     }
 }
 

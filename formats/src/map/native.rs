@@ -177,6 +177,9 @@ pub(super) fn read(bytes: &[u8]) -> Result<Map, Flaw> {
         (_, Some(again)) => Err(again.flaw(format_args!("`{keyword}` is given twice"))),
         (None, _) => Err(lines[0].flaw(format_args!("the map has no `{keyword}` line"))),
     };
+    if lines[0].rest.contains('\r') {
+        return Err(lines[0].flaw("lines must end in LF or CRLF, not in CR alone"));
+    }
     if only(MARK)?.numbers::<u32, 1>()? != [VERSION] {
         return Err(lines[0].flaw(format_args!(
             "only version {VERSION} can be read; a newer Levelwright wrote this"

@@ -140,10 +140,8 @@ pub(super) fn read(
         // Naming the doodad file says that there should be one.
         match seen.path.exists() || disk::has_extension(source.path, "doo") && !source.path.is_dir()
         {
-            true => parts.push((
-                seen.clone(),
-                disk::read(&seen.path, u64::MAX).map_err(ReadError::at(&name))?,
-            )),
+            true => parts
+                .push((seen.clone(), disk::read_whole(&seen.path).map_err(ReadError::at(&name))?)),
             false => missing = Some(seen),
         }
         let home = if source.path.is_dir() { Home::Folder } else { Home::File };
