@@ -1,8 +1,13 @@
-//! LSP on a Godot scene.
+//! LSP on the engines' own text.
 
+use levelwright_bench::shapes::Shape;
 use serde_json::json;
 
-use crate::{client::Client, fixture::Folder, levels::Document};
+use crate::{
+    client::Client,
+    fixture::{Folder, Level},
+    levels::Document,
+};
 
 const TREE: &str = r#"[gd_scene format=3]
 
@@ -104,4 +109,35 @@ fn repeated_instances_are_merged_by_a_quick_fix() {
         document.text.contains("instance_count = 11")
             && document.text.as_bytes() == folder.read("after.tscn")
     );
+}
+
+#[test]
+fn unreal_text_has_diagnostics_and_a_fix_of_one_line() {
+    let folder = Folder::new().configured("meshes = \"Exported\"");
+    for (asset, shape) in [("SM_Ground", Shape::floor(50.0)), ("SM_Pine", Shape::pine(2.0))] {
+        let mut file = Level::default();
+        file.add(asset, &shape, [0.0; 3]);
+        folder.write(&format!("Exported/{asset}.glb"), file.gltf.glb());
+    }
+    let actor = |(asset, height)| {
+        format!(
+            "Begin Actor Class=/Script/Engine.StaticMeshActor Name={asset}_1
+Begin Object Class=/Script/Engine.StaticMeshComponent Name=\"StaticMeshComponent0\"
+StaticMesh=\"/Script/Engine.StaticMesh'/Game/{asset}.{asset}'\"
+RelativeLocation=(X=0.000000,Y=0.000000,Z={height}.000000)
+End Object
+RootComponent=\"StaticMeshComponent0\"
+End Actor
+"
+        )
+    };
+    let text =
+        format!("Begin Map\n{}End Map\n", [("SM_Ground", 0), ("SM_Pine", 70)].map(actor).concat());
+    let mut client = Client::start(&folder);
+    let mut document = Document::open(&mut client, &folder, "Level.T3D", &text);
+    document.await_codes(&mut client, &["foliage/floating"]);
+    let fix = document.actions(&mut client, "SM_Pine_1", "quickfix").remove(0);
+    assert_eq!(document.apply(&mut client, &fix["edit"]), 1);
+    document.await_codes(&mut client, &[]);
+    assert_eq!(document.text, text.replace("Z=70.", "Z=0."));
 }

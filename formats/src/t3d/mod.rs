@@ -71,6 +71,8 @@ struct Document {
     parts: Vec<Part>,
     /// Where new actors go.
     end: usize,
+    /// Whether it has no `Begin Map` or the like round its actors.
+    is_bare: bool,
     /// A sentence for each flaw, with its line.
     problems: Vec<String>,
 }

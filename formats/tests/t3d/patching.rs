@@ -62,3 +62,12 @@ fn an_actor_goes_with_those_attached_to_it_unless_one_is_referred_to() {
         assert_eq!(refusal.to_string(), "something else refers to it");
     }
 }
+
+#[test]
+fn bare_actors_that_are_all_removed_leave_a_level_that_opens() {
+    let mut level =
+        Level::open("Begin Actor Class=/Script/Engine.Actor Name=A\nEnd Actor").unwrap();
+    let actor = level.world.placed().next().unwrap();
+    level.edit(Edit::SetPresent(actor.into(), false));
+    assert_eq!(Level::open(level.saved()).unwrap().world.placed().count(), 0);
+}

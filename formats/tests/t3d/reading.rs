@@ -84,7 +84,8 @@ fn a_file_in_a_legacy_encoding_is_read_but_never_changed() {
 #[test]
 fn limits_and_other_text_are_refused() {
     let message = |text: &str| Level::open(text).err().unwrap().to_string();
-    assert!(message("").contains("no Begin Map or Begin Actor"));
+    assert!(message("").contains("empty"));
+    assert!(message("Cart").contains("no Begin Map or Begin Actor"));
     assert!(message("Begin Object Class=Material\nEnd Object\n").contains("copy actors"));
     let old = "Begin Actor Class=Light Name=Light0\nLocation=(X=1)\nEnd Actor";
     assert!(message(old).contains("line 2: only Unreal Engine 3 and earlier"));

@@ -159,7 +159,8 @@ impl Levels {
             let meshes = Vec::from_iter(draft.styles.drain(..).map(|style| self.intern(style)));
             all.append(draft, &meshes);
         }
-        if all.actors.is_empty() && !all.frames.iter().any(|&(_, is_begun, _)| is_begun) {
+        let is_bare = !all.frames.iter().any(|&(_, is_begun, _)| is_begun);
+        if all.actors.is_empty() && is_bare {
             let why = "there is no Begin Map or Begin Actor: copy actors, or export a level";
             return Err(refuse(0, why.into()));
         }
@@ -192,7 +193,7 @@ impl Levels {
             .map_err(|error| refuse(0, error.to_string()))?;
         let Draft { actors, parts, .. } = all;
         let text = Text::new(bytes.clone(), (decoded, is_lossy));
-        self.documents.push(Document { text, first, actors, parts, end, problems });
+        self.documents.push(Document { text, first, actors, parts, end, is_bare, problems });
         Ok(())
     }
 

@@ -111,6 +111,12 @@ impl<'a> Changes<'a> {
         let is_open = !matches!(text.utf8[..document.end].last(), None | Some(b'\n' | b'\r'));
         edits.extend((is_open && !plan.new.is_empty()).then_some((end.clone(), text.newline)));
         edits.extend(plan.new.iter().map(|actor| (end.clone(), actor.as_str())));
+        let removed = plan.changes.iter().filter(|(_, change)| matches!(change, Change::Remove));
+        // Or nothing would be left to say that it is T3D.
+        if document.is_bare && plan.new.is_empty() && removed.count() == document.actors.len() {
+            let lines = [text.newline, "Begin Map", text.newline, "End Map", text.newline];
+            edits.extend(lines.map(|part| (end.clone(), part)));
+        }
         edits
     }
 
