@@ -20,11 +20,13 @@ bpy.ops.extensions.package_install_files(
 )
 live = importlib.import_module("bl_ext.user_default.levelwright.live")
 ticks: list[float] = []
+updates: list[float] = []
 
 
 def milliseconds_until(is_done: Callable[[], bool]) -> float:
     began = time.perf_counter()
     bpy.context.view_layer.update()
+    updates.append(1e3 * (time.perf_counter() - began))
     while not is_done():
         time.sleep(live.SECONDS_BETWEEN_TICKS)
         before = time.perf_counter()
@@ -37,8 +39,10 @@ def milliseconds_until(is_done: Callable[[], bool]) -> float:
 def report(name: str, times: list[float]) -> None:
     times.sort()
     median, p99 = times[len(times) // 2], times[len(times) * 99 // 100]
-    print(f"{name:<28}{median:8.1f}{p99:8.1f}{max(ticks):14.1f}")
+    own = sorted(updates)[len(updates) // 2]
+    print(f"{name:<28}{median:8.1f}{p99:8.1f}{own:8.1f}{max(ticks):8.1f}")
     ticks.clear()
+    updates.clear()
 
 
 def plant(count: int) -> list[bpy.types.Object]:
@@ -65,7 +69,8 @@ def main(count: int) -> None:
     )
     ground, pines = bpy.context.object, plant(count)
     bpy.context.view_layer.update()
-    print(f"{count} objects on 200,000 triangles: median, p99, and the longest tick, in ms")
+    print(f"{count} objects on 200,000 triangles")
+    print("milliseconds: median, p99, Blender's own update, the longest tick")
     bpy.ops.levelwright.start()
     report("start", [milliseconds_until(lambda: bool(live.current.is_current))])
 

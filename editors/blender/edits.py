@@ -47,7 +47,9 @@ def apply(mirror: Mirror, edits: list[Json]) -> None:
             record.set_base_name(obj, edit["name"])
         elif edit["op"] == "remove":
             doomed += [obj, *obj.children_recursive]
-    bpy.data.batch_remove(doomed)
+    # Even with nothing to remove, Blender would evaluate every object again.
+    if doomed:
+        bpy.data.batch_remove(doomed)
 
 
 def _move(obj: bpy.types.Object, old: Matrix, new: Matrix) -> None:

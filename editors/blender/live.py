@@ -11,7 +11,7 @@ from .connection import Json, ServerError, find_program
 from .mirror import Mirror
 from .scene import Scene, key_of
 
-SECONDS_BETWEEN_TICKS = 0.008
+SECONDS_BETWEEN_TICKS = 0.004
 SECONDS_PER_TICK = 0.006
 
 

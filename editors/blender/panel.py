@@ -72,7 +72,8 @@ class Findings(bpy.types.Panel):
         page = min(current.page, last)
         column = self.layout.box().column(align=True)
         for finding in findings[page * ROWS :][:ROWS]:
-            row, target = column.row(align=True), finding["id"]
+            # In a plain row, a long message would squeeze the buttons out.
+            row, target = column.split(factor=0.8, align=True), finding["id"]
             words = row.row()
             words.alignment, words.active = "LEFT", finding["severity"] != "hint"
             words.operator(

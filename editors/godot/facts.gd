@@ -149,7 +149,8 @@ func _why_it_acts(node: Node) -> String:
 	for event in [
 		&"visibility_changed", &"ready", &"tree_entered", &"tree_exiting", &"tree_exited"
 	]:
-		connections += node.get_signal_connection_list(event) if node.has_signal(event) else []
+		if node.has_signal(event):
+			connections += node.get_signal_connection_list(event)
 	for connection in connections:
 		if connection.flags & CONNECT_PERSIST:
 			return "a signal is connected to it"

@@ -241,6 +241,9 @@ func merging_keeps_every_mesh_in_its_place() -> void:
 	group.get_node("Post6").add_to_group("posts", true)
 	add(StaticBody3D.new(), "Body", Vector3.ZERO, group.get_node("Post7"))
 	add(RemoteTransform3D.new(), "Remote", Vector3.ZERO).remote_path = "../Yard/Post8"
+	var plain := Node.new()
+	root.add_child(plain)
+	plain.owner = root
 	await open("res://yard.tscn")
 	var before := drawn()
 	await press("Merge")
