@@ -1,52 +1,64 @@
 // Times what a user of the viewer feels, in headless Chromium. It saves nothing.
 // Usage: node bench/viewer.mjs LEVELWRIGHT LEVEL...
 
-import { argv } from "node:process";
-import { Viewer, startBrowser } from "../daemon/tests/view/driver.mjs";
+import { Viewer, commandLine, startBrowser } from "../daemon/tests/view/driver.mjs";
 
-const [program, ...levels] = argv.slice(2);
+/** @typedef {{ end: number, duration: number, layers: { layer: string, size: number[] }[] }} Shown */
+/** @typedef {Promise<Record<string, number | string>>} Figures */
+
+const [program, ...levels] = commandLine;
+/** @param {number[]} values */
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 /** Records, in the page, when the user last did something and when each frame was shown. */
 function observe() {
-  globalThis.shown = [];
+  const observed = Object.assign(window, { shown: /** @type {Shown[]} */ ([]), acted: 0 });
   for (const kind of ["pointermove", "click"]) {
-    addEventListener(kind, ({ timeStamp }) => (globalThis.acted = timeStamp), { capture: true });
+    addEventListener(kind, ({ timeStamp }) => (observed.acted = timeStamp), { capture: true });
   }
   new PerformanceObserver((list) => {
-    for (const { startTime, duration, detail } of list.getEntries()) {
-      globalThis.shown.push({ end: startTime + duration, duration, layers: detail });
+    for (const { startTime, duration, detail } of /** @type {PerformanceMeasure[]} */ (list.getEntries())) {
+      observed.shown.push({ end: startTime + duration, duration, layers: detail });
     }
   }).observe({ type: "measure" });
 }
 
-/** The frames that are shown during `work`. */
+/**
+ * The frames that are shown during `work`.
+ * @param {Viewer} viewer
+ * @param {() => Promise<unknown>} work
+ * @returns {Promise<Shown[]>}
+ */
 async function framesOf({ page }, work) {
-  await page.evaluate(() => (globalThis.shown = []));
+  await page.evaluate("shown = []");
   await work();
-  return page.evaluate(() => globalThis.shown);
+  return page.evaluate("shown");
 }
 
-/** Milliseconds from the input that `act` makes until the scene shows its effect. */
+/**
+ * Milliseconds from the input that `act` makes until the scene shows its effect.
+ * @param {Viewer} viewer
+ * @param {() => Promise<unknown>} act
+ * @returns {Promise<number>}
+ */
 async function latency(viewer, act) {
-  const shown = () => globalThis.shown.find(({ layers }) => layers[0].layer === "scene")?.end - globalThis.acted;
-  let waited;
-  await framesOf(viewer, async () => {
-    await act();
-    waited = await viewer.page.waitForFunction(shown, null, { polling: 20 });
-  });
-  return waited.jsonValue();
+  const shown = `shown.find(({ layers }) => layers[0].layer === "scene")?.end - acted`;
+  await framesOf(viewer, act);
+  return (await viewer.page.waitForFunction(shown, null, { polling: 20 })).jsonValue();
 }
 
+/** @param {Shown[]} frames */
 const period = (frames) => median(frames.slice(1).map(({ end }, at) => end - frames[at].end));
 
+/** @type {(viewer: Viewer) => Figures} */
 async function opening(viewer) {
-  const [frames, origin] = await viewer.page.evaluate(() => [globalThis.shown, performance.timeOrigin]);
+  const [frames, origin] = await viewer.page.evaluate("[shown, performance.timeOrigin]");
   const [first, fine] = [frames[0], frames.at(-1)].map(({ end }) => origin + end - viewer.started);
   const idle = await framesOf(viewer, () => viewer.page.waitForTimeout(1000));
   return { "first frame": first, "first fine frame": fine, "frames in an idle second": idle.length };
 }
 
+/** @type {(viewer: Viewer) => Figures} */
 async function dragging(viewer) {
   const [{ mouse }, [x, y]] = [viewer.page, await viewer.point([0.5, 0.5])];
   await mouse.move(x, y);
@@ -59,15 +71,17 @@ async function dragging(viewer) {
   return {
     "a frame of a drag": period(frames),
     "its width in pixels": median(frames.map(({ layers }) => layers[0].size[0])),
-    "a fine frame": last.at(-1).duration,
+    "a fine frame": last[last.length - 1].duration,
   };
 }
 
+/** @type {(viewer: Viewer) => Figures} */
 async function listing(viewer) {
   const { page } = viewer;
   if (!(await page.locator("#repairs").isVisible())) return {};
   const jumps = await page.evaluate(async () => {
-    const [list, times] = [document.getElementById("list"), []];
+    const list = /** @type {HTMLElement} */ (document.getElementById("list"));
+    const times = [];
     for (let jump = 1; jump <= 15; jump++) {
       const start = performance.now();
       list.scrollTop = ((jump * 0.618) % 1) * list.scrollHeight;
@@ -88,13 +102,18 @@ async function listing(viewer) {
   return { findings: rows, "a jump in the list": median(jumps), "fixing one": one, "fixing all": all };
 }
 
+/** @type {(viewer: Viewer) => Figures} */
 async function stroking(viewer) {
-  const [{ page }, figures] = [viewer, {}];
+  const { page } = viewer;
+  /** @type {Awaited<Figures>} */
+  const figures = {};
   if (!(await page.locator("#tools").isVisible())) return {};
   for (const [tool, down] of [["Paint", 0.4], ["Raise", 0.6]]) {
     await viewer.click(tool);
     if (tool === "Paint") await page.getByRole("radio").last().click();
-    const [[x, y], times] = [await viewer.point([0.3, down]), []];
+    const [x, y] = await viewer.point([0.3, down]);
+    /** @type {number[]} */
+    const times = [];
     await page.mouse.move(x, y);
     await latency(viewer, () => page.mouse.down());
     const frames = await framesOf(viewer, async () => {
@@ -110,6 +129,7 @@ async function stroking(viewer) {
   return figures;
 }
 
+/** @type {(viewer: Viewer) => Figures} */
 async function playing(viewer) {
   if (!(await viewer.page.locator("#timeline").isVisible())) return {};
   await viewer.page.keyboard.press("Space");
@@ -120,6 +140,7 @@ async function playing(viewer) {
 
 const browser = await startBrowser();
 for (const level of levels) {
+  /** @param {Viewer["page"]} page */
   const prepare = (page) => page.addInitScript(observe);
   const viewer = await Viewer.open(browser, program, [level], { size: [1440, 860], watches: false, prepare });
   console.log(`${level}, in milliseconds`);

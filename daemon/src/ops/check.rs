@@ -191,6 +191,11 @@ impl Session {
                 "No foliage was recognised in {}. Name it with --foliage GLOB.",
                 names.join(", ")
             ));
+        } else if stages.iter().all(|stage| stage.is_prefab) {
+            notes.push(format!(
+                "{} is one plant, which is checked where it is placed.",
+                names.join(", ")
+            ));
         } else if foliage > 0
             && stages.iter().all(|stage| {
                 stage.land.pieces.iter().all(|piece| piece.first_plant.is_some())

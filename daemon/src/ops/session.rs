@@ -80,7 +80,7 @@ impl Session {
         let mut settings = Settings::new(config, options.clone())?;
         let paths = [plan.named.as_slice(), &plan.neighbours].concat();
         let (world, files) = settings.open(&paths, texts, access)?;
-        if !settings.only_names_meshes && !files.expects_unread() {
+        if !settings.only_names_meshes && !files.are_scenes() {
             refuse_if_nothing_read(&world, &files)?;
         }
         Ok(Self::new(world, files.into(), settings.into(), plan.named.len()))

@@ -21,6 +21,8 @@ pub struct Settings {
     pub species: Globs,
     /// Whether the levels hold no triangles of their own, so that a lack of them is no damage.
     pub only_names_meshes: bool,
+    /// Whether a level may be an asset for others to place, and so need no ground.
+    pub may_be_prefab: bool,
 }
 
 /// What a plant's names make it out to be.
@@ -66,6 +68,7 @@ impl Settings {
             config,
             options,
             only_names_meshes: false,
+            may_be_prefab: false,
         })
     }
 
@@ -85,6 +88,7 @@ impl Settings {
         let (world, files) = Files::open_with(paths, &options)?;
         self.only_names_meshes =
             files.batching().is_some_and(|batching| batching.abilities().only_names_meshes);
+        self.may_be_prefab = files.are_scenes();
         Ok((world, files))
     }
 

@@ -1,4 +1,5 @@
 // Starts `levelwright view`, and works its page in headless Chromium as a user would.
+// @ts-nocheck: tests have no annotations, but bench/viewer.mjs imports this.
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
@@ -12,6 +13,8 @@ import { pathToFileURL } from "node:url";
 const peers = process.env.LEVELWRIGHT_PEERS ?? "target/peers";
 const { chromium } = createRequire(resolve(peers, "browser/index.js"))("playwright-core");
 
+export const commandLine = process.argv.slice(2);
+
 /** Only so that a test that hangs fails. */
 const HANG_MS = 60_000;
 
@@ -23,6 +26,8 @@ export function startBrowser() {
 }
 
 export class Viewer {
+  page;
+  started;
   /** The page's errors, its breaches of the content security policy among them. */
   errors = [];
   /** The method of each request that it has sent. */
@@ -32,7 +37,7 @@ export class Viewer {
     browser,
     program,
     args,
-    { env = {}, size = [1000, 640], density = 1, watches = true, prepare } = {},
+    { env = {}, size = [1000, 640], density = 1, watches = true, prepare = (page) => page } = {},
   ) {
     const viewer = new Viewer();
     const context = await browser.newContext({
@@ -48,7 +53,7 @@ export class Viewer {
       page.on("websocket", (socket) =>
         socket.on("framesent", ({ payload }) => viewer.sent.push(JSON.parse(payload).method)),
       );
-    await prepare?.(page);
+    await prepare(page);
 
     viewer.started = Date.now();
     const options = { env: { ...process.env, ...env }, stdio: ["ignore", "pipe", "inherit"] };

@@ -2,10 +2,9 @@
 
 import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
-import { argv } from "node:process";
-import { Viewer, startBrowser } from "./driver.mjs";
+import { Viewer, commandLine, startBrowser } from "./driver.mjs";
 
-const [story, program, level] = argv.slice(2);
+const [story, program, level] = commandLine;
 
 async function terrain(viewer) {
   const { page } = viewer;

@@ -229,8 +229,8 @@ impl Scenes {
 }
 
 impl crate::Files {
-    /// Whether a sound level may well have no mesh that can be read, as one made of CSG has.
-    pub fn expects_unread(&self) -> bool {
+    /// Whether they are Godot's. A sound one may be a prefab, or have no mesh that can be read.
+    pub fn are_scenes(&self) -> bool {
         self.read_as::<Scenes>().is_some()
     }
 }

@@ -38,7 +38,8 @@ impl Session {
         };
         let space = Space { up, metres_per_unit: 1.0 };
         let (world, files) = Files::mirror(&params.name, space, params.merges);
-        let settings = Settings::new(config, params.options.clone())?;
+        let settings =
+            Settings { may_be_prefab: true, ..Settings::new(config, params.options.clone())? };
         let mut session = Self::new(world, files.into(), settings.into(), 1);
         session.keys = Some(Arc::default());
         Ok(session)

@@ -55,6 +55,8 @@ pub struct Stage {
     pub sub_levels: Vec<SubLevel>,
     /// Objects that could not be read, and why.
     pub unread: Vec<(ObjectId, Arc<str>)>,
+    /// Whether it is a plant for other levels to place, which is judged there.
+    pub is_prefab: bool,
     pub metre: f32,
     up: glam::Vec3,
     leeway: Leeway,
@@ -97,9 +99,17 @@ impl Stage {
         let (roles, width_margin) = roles::assign(&visits, settings, up);
         let common_level = groups::mark_sub_levels(&mut visits, &roles, &mut sub_levels, up);
         let (groups, neighbours) = assemble::plants(&visits, &roles, up);
-        let flora = Flora::new(world, &visits, &roles, &groups, settings, library);
+        let mut flora = Flora::new(world, &visits, &roles, &groups, settings, library);
         let mut land = Land::new(&visits, &roles, &groups, &flora, settings);
         land.common_level = common_level;
+        // One plant, with no ground but what it carries.
+        let is_prefab = settings.may_be_prefab
+            && matches!(&flora.stands[..], [only] if only.instances.is_none())
+            && land.unread.is_empty()
+            && land.pieces.iter().all(|piece| {
+                world.lineage(piece.object).any(|(id, _)| flora.stands[0].movers.contains(&id))
+            });
+        flora.stands.iter_mut().filter(|_| is_prefab).for_each(|only| only.is_judged = false);
         let leeway = Leeway::new(&visits, &roles, &groups, neighbours, width_margin);
         // An asset that is missing is one fault, however often it is placed.
         let mut told = hashbrown::HashSet::new();
@@ -114,6 +124,7 @@ impl Stage {
             land,
             sub_levels,
             unread: unread.collect(),
+            is_prefab,
             metre,
             up: up.as_vec3(),
             leeway,

@@ -92,4 +92,6 @@ fn what_floats_by_design_raises_no_false_alarm() {
     let (folder, _) = copy_of(&projects().join("platformer"));
     assert_eq!(folder.findings("scenes/main.tscn"), NOTHING);
     assert_eq!(folder.report("check scenes/main.tscn")["summary"]["foliage"], 6);
+    let (folder, scenes) = copy_of(&projects().join("third-person"));
+    scenes.iter().for_each(|scene| assert_eq!(folder.findings(scene), NOTHING, "{scene}"));
 }

@@ -238,3 +238,13 @@ fn scenes_that_hold_themselves_or_grow_without_bound_are_refused() {
             .contains("more than 128 deep")
     );
 }
+
+#[test]
+fn a_scene_that_is_one_plant_needs_no_ground() {
+    let prefab = Scene::new().pine("Fir", [0.0; 3]);
+    let report = Folder::project(&prefab).report("check level.tscn");
+    assert_eq!(report["summary"]["findings"], 0);
+    assert!(report["summary"]["notes"][0].as_str().unwrap().contains("one plant"));
+    let pair = Folder::project(&prefab.pine("Oak", [9.0, 0.0, 0.0]));
+    assert_eq!(pair.findings("level.tscn"), ["no-ground Fir", "no-ground Oak"]);
+}

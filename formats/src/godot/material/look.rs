@@ -170,7 +170,8 @@ pub fn stored_pixels(image: &Resource) -> Option<Pixels> {
     let data = image.entry().get("data")?.dictionary();
     let (size, bytes) =
         (["width", "height"].map(|key| data.count(key, 0)), data.setting("data")?.bytes()?);
-    let (width, pixel): (usize, fn(&[u8]) -> [u8; 4]) = match &*data.string("format") {
+    type Unpack = fn(&[u8]) -> [u8; 4];
+    let (width, pixel): (usize, Unpack) = match &*data.string("format") {
         "Lum8" => (1, |it| [it[0], it[0], it[0], 255]),
         "LumAlpha8" => (2, |it| [it[0], it[0], it[0], it[1]]),
         "RGB8" => (3, |it| [it[0], it[1], it[2], 255]),

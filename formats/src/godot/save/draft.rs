@@ -147,9 +147,8 @@ impl<'a> Draft<'a> {
     }
 
     pub fn name(&self, id: ObjectId) -> &str {
-        self.names
-            .get(&id)
-            .map_or_else(|| self.world.object(id).map_or("", |it| &it.name), |name| name)
+        let own = self.names.get(&id).map(|name| &**name);
+        own.or_else(|| Some(&self.world.object(id)?.name)).unwrap_or_default()
     }
 
     /// From `top`, which is itself `.`.

@@ -63,13 +63,9 @@ pub(super) fn add(
             runs: primitives.iter().map(|(_, run)| run.start as u32..run.end as u32).collect(),
         });
         let bounds = mesh.bounds.transformed(&DAffine3::from_scale([f64::from(scale); 3].into()));
+        let fits = bounds.min.as_vec3().is_finite() && bounds.max.as_vec3().is_finite();
         let solid = match solid {
-            Ok(_)
-                if !bounds.is_empty()
-                    && !(bounds.min.as_vec3().is_finite() && bounds.max.as_vec3().is_finite()) =>
-            {
-                Err("its import scale is too large")
-            }
+            Ok(_) if !(bounds.is_empty() || fits) => Err("its import scale is too large"),
             solid => solid.map_err(|unread| &*unread.reason),
         };
         let solid = solid.map_err(|why| format!("{}: {why}", stock.project.name(path)));
