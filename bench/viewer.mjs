@@ -42,9 +42,13 @@ async function framesOf({ page }, work) {
  * @returns {Promise<number>}
  */
 async function latency(viewer, act) {
-  const shown = `shown.find(({ layers }) => layers[0].layer === "scene")?.end - acted`;
+  const shown = `shown.find(({ layers, end, duration }) => layers[0].layer === "scene" && end - duration >= acted)?.end - acted`;
   await framesOf(viewer, act);
-  return (await viewer.page.waitForFunction(shown, null, { polling: 20 })).jsonValue();
+  for (;;) {
+    const waited = await viewer.page.evaluate(shown);
+    if (waited) return waited;
+    await viewer.page.waitForTimeout(20);
+  }
 }
 
 /** @param {Shown[]} frames */

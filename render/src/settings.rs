@@ -24,6 +24,7 @@ pub struct Settings {
     /// Only this part of the picture is drawn and read back.
     pub window: Option<Window>,
     /// The smallest copies on the screen are left out until the rest have about this many triangles.
+    /// Terrain is drawn through fewer of its corners.
     pub most_triangles: Option<u64>,
 }
 

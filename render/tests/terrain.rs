@@ -222,3 +222,23 @@ fn slopes_normals_and_roughness_take_the_light() {
         [255, 90].map(|roughness| brightness(&flat, Vec3::Z, None, Some([roughness; 4])));
     assert!(matte == brightness(&flat, Vec3::Z, None, None) && glossy > matte + 30);
 }
+
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn a_draft_keeps_every_tile_of_paint_but_not_every_height() {
+    let mut terrain = map([70, 45], 2, 4);
+    terrain.stroke(&circle(33, 21, 0.4), &Action::paint(1)).unwrap();
+    terrain.stroke(&circle(33, 21, 0.4), &Action::Raise { amount: 900.0, softness: 0.0 }).unwrap();
+    let mut layer = layer(&terrain, atlas([[0, 0, 0, 255], [255; 4]], Encoding::Srgb));
+    let (mut studio, above) = (Studio::new(), from_above(&terrain, terrain.tiles(), 4));
+    let lens = Lens::Orthographic { width: 70.0 * TILE, near: 0.0, far: 20_000.0 };
+    let side = View::looking(DVec3::NEG_Y * 9000.0, DVec3::Y, DVec3::Z, lens, [280, 100]);
+    let mut draw = |view, most_triangles| {
+        studio.draw(&mut layer, view, &Settings { most_triangles, ..unlit(false) })
+    };
+    let (fine, spike) = (draw(&above, None), draw(&side, None));
+    for most in [0, 1000, 20_000] {
+        assert!(draw(&above, Some(most)).iter().zip(&fine).all(|(a, b)| distance(a, b) <= 2));
+        assert!(draw(&side, Some(most)) != spike);
+    }
+}

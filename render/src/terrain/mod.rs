@@ -200,6 +200,8 @@ impl Layer for TerrainLayer {
             .drain(..)
             .map(|corners| resident.upload(context.gpu, &self.terrain, corners));
         self.stats = TerrainStats { chunks: visible.len() as u32, uploaded_texels: uploads.sum() };
+        // Its shader is heavy, so each of its triangles counts for several.
+        resident.most_triangles = context.settings.most_triangles.map(|most| most / 4);
         resident.begin_frame(context, &uniforms, &visible);
         Ok(())
     }

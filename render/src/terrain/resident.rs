@@ -14,7 +14,8 @@ use wgpu::{
 use super::{CHUNK, TerrainArt};
 use crate::{Error, Gpu, LayerContext, TargetFormat};
 
-const INDICES: u32 = 6 * (CHUNK * CHUNK) as u32;
+/// How many tiles a quad spans, in each of the grids that follow each other in the index buffer.
+const STRIDES: [u16; 6] = [1, 2, 4, 8, 16, CHUNK];
 const USAGE: TextureUsages = TextureUsages::TEXTURE_BINDING.union(TextureUsages::COPY_DST);
 
 /// `Map` in the shader.
@@ -44,6 +45,7 @@ pub struct Resident {
     group: wgpu::BindGroup,
     pipelines: HashMap<TargetFormat, wgpu::RenderPipeline>,
     format: Option<TargetFormat>,
+    pub most_triangles: Option<u64>,
 }
 
 fn texture(
@@ -166,15 +168,19 @@ impl Resident {
             entries: &entries,
         });
 
-        let triangles = Rect::new(0..CHUNK, 0..CHUNK).spots().map(|tile| {
-            let [se, sw, ne, nw] = tile.corners().map(|corner| corner.y * (CHUNK + 1) + corner.x);
-            [sw, se, ne, sw, ne, nw]
+        let triangles = STRIDES.into_iter().flat_map(|stride| {
+            Rect::new(0..CHUNK / stride, 0..CHUNK / stride).spots().map(move |quad| {
+                let [se, sw, ne, nw] =
+                    quad.corners().map(|it| stride * (it.y * (CHUNK + 1) + it.x));
+                [sw, se, ne, sw, ne, nw]
+            })
         });
         Ok(Self {
             grid: gpu.buffer_of(&Vec::from_iter(triangles), BufferUsages::INDEX)?,
             chunks: gpu.buffer((chunks * size_of::<[u32; 2]>()) as u64, BufferUsages::VERTEX)?,
             pipelines: HashMap::new(),
             format: None,
+            most_triangles: None,
             index,
             corners,
             uniforms,
@@ -226,9 +232,25 @@ impl Resident {
         pass.set_bind_group(1, &self.group, &[]);
         pass.set_index_buffer(self.grid.slice(..), wgpu::IndexFormat::Uint16);
         pass.set_vertex_buffer(0, self.chunks.slice(..));
-        pass.draw_indexed(0..INDICES, 0, 0..chunks);
+        pass.draw_indexed(
+            grid_within(self.most_triangles.map(|most| most / u64::from(chunks))),
+            0,
+            0..chunks,
+        );
         1
     }
+}
+
+/// The indices of the finest grid that has no more triangles than this, or else of the coarsest.
+fn grid_within(most_triangles: Option<u64>) -> std::ops::Range<u32> {
+    let mut indices = 0..0;
+    for triangles in STRIDES.map(|stride| 2 * u32::from(CHUNK / stride).pow(2)) {
+        indices = indices.end..indices.end + 3 * triangles;
+        if most_triangles.is_none_or(|most| u64::from(triangles) <= most) {
+            break;
+        }
+    }
+    indices
 }
 
 fn pipeline(context: &LayerContext<'_>, own: &wgpu::BindGroupLayout) -> wgpu::RenderPipeline {

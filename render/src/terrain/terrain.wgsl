@@ -50,6 +50,11 @@ struct Between {
     // From the chunk, so that it is as fine on a large map as on a small one.
     @location(1) place: vec2f,
     @location(2) slope: vec2f,
+    // The grid's axes in the view. Lavapipe builds a uniform that is used often into the shader, and
+    // would compile it again whenever the camera turns.
+    @location(3) @interpolate(flat) east: vec3f,
+    @location(4) @interpolate(flat) north: vec3f,
+    @location(5) @interpolate(flat) up: vec3f,
 }
 
 @vertex
@@ -63,8 +68,9 @@ fn vertex_main(@builtin(vertex_index) vertex: u32, @location(0) origin: vec2u) -
         corner(vec2(high.x, at.y)).elevation - corner(vec2(low.x, at.y)).elevation,
         corner(vec2(at.x, high.y)).elevation - corner(vec2(at.x, low.y)).elevation,
     );
-    let position = map.view_from_grid * vec4f(vec2f(at - map.anchor), corner(at).elevation, 1.0);
-    return Between(frame.clip_from_view * position, chunk, vec2f(at - chunk), rise / vec2f(high - low));
+    let axes = map.view_from_grid;
+    let position = frame.clip_from_view * (axes * vec4f(vec2f(at - map.anchor), corner(at).elevation, 1.0));
+    return Between(position, chunk, vec2f(at - chunk), rise / vec2f(high - low), axes[0].xyz, axes[1].xyz, axes[2].xyz);
 }
 
 // The middle of a cell's outermost texels lies on the tile's edge, at each mip level by itself. So
@@ -120,10 +126,6 @@ fn marked(plain: vec3f, marks: Marks) -> vec3f {
     return mix(color, vec3(0.012, 0.12, 0.27), marks.water) * (1.0 - 0.5 * marks.out_of_bounds);
 }
 
-fn to_view(direction: vec3f) -> vec3f {
-    return normalize((map.view_from_grid * vec4(direction, 0.0)).xyz);
-}
-
 @fragment
 fn fragment_main(in: Between) -> @location(0) vec4f {
     let detail = clamp(log2(map.cell * max(length(dpdx(in.place)), length(dpdy(in.place)))), 0.0, log2(map.cell));
@@ -158,7 +160,7 @@ fn fragment_main(in: Between) -> @location(0) vec4f {
     let slope = in.slope * (1.0 - marks.water);
     let east = normalize(vec3(1.0, 0.0, slope.x));
     let up = normalize(vec3(-slope, 1.0));
-    let normal = to_view(bump.x * east + bump.y * cross(up, east) + max(bump.z, 0.05) * up);
+    let normal = normalize(mat3x3(in.east, in.north, in.up) * (bump.x * east + bump.y * cross(up, east) + max(bump.z, 0.05) * up));
     color = lit(marked(color, marks), normal);
     if map.has_roughness == 1u {
         let toward_eye = select(vec3(0.0, 0.0, -1.0), -normalize(view_position(in.position)), frame.perspective > 0.0);
