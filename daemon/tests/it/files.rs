@@ -1,7 +1,5 @@
 //! Files and paths as people have them: the clean file's result, or a message that names the cause.
 
-use std::fs::File;
-
 use crate::fixture::{Folder, Level, Run, brief};
 
 #[test]
@@ -34,7 +32,7 @@ fn a_file_past_the_limit_is_refused_unread() {
         [("huge.glb", "huge.glb", "4 GiB"), ("levelwright.toml", "level.glb", "16 MiB")]
     {
         // It is sparse, and takes no room.
-        File::create(folder.path(name)).unwrap().set_len(1 << 36).unwrap();
+        std::fs::File::create(folder.path(name)).unwrap().set_len(1 << 36).unwrap();
         folder.run(&format!("check {level}")).assert_fails(&[name, limit]);
     }
 }
