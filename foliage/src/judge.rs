@@ -170,9 +170,9 @@ impl<'a, S: Surface> Judge<'a, S> {
                 known.take_if(|(same, ..)| *same != placement);
                 let (_, support, is_in_the_way) = known.get_or_insert_with(|| {
                     let supports = site.supports;
-                    (placement, supports.support(placement, face), supports.may_hide(placement))
+                    (placement, supports.support(placement, face), supports.is_loose(placement))
                 });
-                // One vertex on what was put down among the plants says little of the rest.
+                // What lies loose may itself be under the land, or hide the rest of the plant.
                 glance.home.distance_to(support) == 0 && !*is_in_the_way
             };
             settle(
@@ -245,18 +245,35 @@ impl<'a, S: Surface> Judge<'a, S> {
         let Some(lowest) = supports.is_loose(on.placement).then(lowest).flatten() else {
             return first;
         };
-        // With a floor under it and a roof well above, it is in a cave that is built of rocks.
-        let has_floor = on.gap.is_some() && !matches!(first, Contact::Buried(_));
-        let is_roof = |hit: &Hit| (ROOM_HEIGHT_M * self.site.metre..lowest).contains(&hit.distance);
-        if lowest <= 0.0 || (has_floor && hits.iter().any(is_roof)) {
+        // Between a floor and a roof well above that, it is in a cave that is built of rocks.
+        let below = hits.iter().filter(|hit| hit.front && hit.distance <= 0.0);
+        let floor =
+            on.gap.map(|gap| -gap).or_else(|| below.map(|hit| hit.distance).reduce(f32::max));
+        let is_cave = floor.is_some_and(|floor| {
+            let roofs = floor + ROOM_HEIGHT_M * self.site.metre..lowest;
+            hits.iter().any(|hit| roofs.contains(&hit.distance))
+        });
+        if lowest <= 0.0 || is_cave {
             return first;
         }
         self.scratch.column.is_bare = true;
         let bare = contact(self);
         self.scratch.column.is_bare = false;
+        let width = |placement| {
+            self.site
+                .ground
+                .bounds_of(placement)
+                .size()
+                .reject_from(self.site.up.as_dvec3())
+                .length()
+        };
         match bare {
-            // Only an open sheet is surely land, and no roof or bridge.
-            Contact::Buried(_) if land().all(|hit| hit.front) => bare,
+            // Only an open sheet that is wider than the rock is surely land, and no roof or bridge.
+            Contact::Buried(under)
+                if land().all(|hit| hit.front) && width(under.placement) > width(on.placement) =>
+            {
+                bare
+            }
             _ => first,
         }
     }

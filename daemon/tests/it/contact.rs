@@ -410,3 +410,26 @@ fn a_rock_under_the_land_is_no_ground_unless_it_is_the_floor_of_a_cave() {
         assert_eq!(report["summary"]["findings"], 0);
     }
 }
+
+#[test]
+fn rocks_under_roofs_and_in_caves_are_ground_and_those_deep_under_the_land_are_not() {
+    let (mut level, tuft) = (Level::flat(), Shape::tuft(0.6));
+    let slab = |half: f32| Shape::cuboid([-half, -1.0, -half].into(), [half, 0.0, half].into());
+    level.add("Rock", &slab(5.0), [300.0, 0.0, 0.0]);
+    level.add("Roof", &Shape::floor(3.0), [300.0, 1.5, 0.0]);
+    level.add("Sheltered fern", &tuft, [300.0, 0.0, 0.0]);
+    level.add("Lifted fern", &tuft, [301.0, 0.3, 0.0]);
+    level.add("Rock", &slab(2.0), [0.0, -7.0, 0.0]);
+    level.add("Rock", &slab(2.0), [0.0, -2.0, 0.0]);
+    level.add("Sunk fern", &tuft, [1.0, -7.7, 0.0]);
+    level.add("Hanging fern", &tuft, [-1.0, -3.6, 0.0]);
+    level.add("Rock", &slab(2.0), [20.0, -3.0, 0.0]);
+    level.add("Deep fern", &tuft, [20.0, -3.0, 0.0]);
+    let folder = Folder::with(&level);
+    let expected = ["floating Lifted fern", "buried Sunk fern", "buried Deep fern"];
+    assert_eq!(folder.check("--object *fern"), expected);
+    folder.fix("--object *fern --unsafe");
+    folder.assert_at("Lifted fern", [301.0, 0.0, 0.0]);
+    folder.assert_at("Sunk fern", [1.0, -7.0, 0.0]);
+    folder.assert_at("Deep fern", [20.0, 0.0, 0.0]);
+}
