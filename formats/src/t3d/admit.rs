@@ -150,6 +150,8 @@ impl Batching for Levels {
         let finish = object.mesh.and_then(|mesh| self.styles.get(mesh.0 as usize));
         let moves = if finish.is_some_and(|style| style.finish.simulates_physics) {
             Some(Refusal::MovedByPhysics)
+        } else if part.facts.contains(Facts::ORPHANED) {
+            Some(Unsupported("it is attached to an actor that is not in the text, and may move"))
         } else {
             part.facts.contains(Facts::MOVABLE).then_some(Unsupported(NOT_STATIC))
         };

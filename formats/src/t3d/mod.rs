@@ -108,6 +108,8 @@ bitflags::bitflags! {
         const OVERLAPS = 1 << 15;
         /// Of an actor: it has sub-objects with no place, such as behaviours.
         const HAS_OBJECTS = 1 << 16;
+        /// It is attached to an actor that is not in the text.
+        const ORPHANED = 1 << 17;
     }
 }
 

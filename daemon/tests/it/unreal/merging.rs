@@ -139,6 +139,7 @@ fn what_cannot_merge_keeps_its_bytes_and_says_why() {
         ("Goal", "refers to it", rock("Goal", 0.0, "")),
         ("Lift", "not static", rock("Lift", 0.0, "Mobility=Movable")),
         ("Load", "under \"Lift\"", rock("Load ParentActor=Lift", 0.0, "")),
+        ("Stray", "not in the text", rock("Stray ParentActor=Gone", 0.0, "")),
         ("Added", "not static", actor("Actor", "Added", &added, "")),
         ("Mossy", "painted vertex", rock("Mossy", 0.0, painted)),
         ("Ghost", "hidden", rock("Ghost", 0.0, "bVisible=False")),

@@ -61,6 +61,7 @@ fn attach(Draft { actors, parts, outside, references, .. }: &mut Draft<'_>) {
         // The editor detaches an actor to export it, so its root's numbers are in the world.
         let root = &mut parts[actor.parts.start as usize];
         root.parent = root.parent.or(find(&actor.identity.parent).map(|at| actors[at].parts.start));
+        root.facts.set(Facts::ORPHANED, root.parent.is_none());
     }
     let all = (0..parts.len() as u32).filter(|_| !outside.is_empty());
     let components =
