@@ -216,8 +216,11 @@ impl Batching for Scenes {
         self.check_array(source)?;
         object.mesh.map_or(Ok(()), |mesh| self.stock().check_writable(mesh))?;
         duty(origin, profile).or(profile.oddity.clone()).map_or(Ok(()), Err)?;
-        let is_stale =
-            origin.section.is_some_and(|it| scene.unfolded.entry(it).get(BATCH_KEY).is_some());
+        if origin.section.is_some_and(|it| scene.unfolded.entry(it).get(BATCH_KEY).is_some()) {
+            return Err(Refusal::Unsupported(
+                "it, or another batch of the same objects, was changed after the merge; take the change back to get the originals, or remove its metadata _levelwright_batch to expand it as it is",
+            ));
+        }
         let is_managed = |(above, _): (ObjectId, _)| {
             above.0 != scene.first && self.origin(above).is_some_and(|(.., it)| it.is_scripted)
         };
@@ -227,7 +230,7 @@ impl Batching for Scenes {
             Err(Refusal::Unsupported("some of its instances are sheared"))
         } else if !origin.marks.contains(Marks::OWN) || origin.marks.contains(Marks::INSTANCE) {
             Err(Refusal::Unsupported("it is part of an instanced scene"))
-        } else if !is_stale && self.snapshot.lineage(source).any(is_managed) {
+        } else if self.snapshot.lineage(source).any(is_managed) {
             Err(Refusal::Unsupported("it is under a node with a script, which may manage it"))
         } else {
             Ok(Vec::new())

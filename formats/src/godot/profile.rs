@@ -12,7 +12,7 @@ use super::{
     multimesh::Array,
     shape::opaque,
     stock::{Dressed, ShapeId, Source, Stock},
-    syntax::{Settings, edit::with_references},
+    syntax::{Settings, Value, edit::with_references},
     tree::setup::{Property, Sheet},
 };
 use crate::{Refusal, gltf};
@@ -121,6 +121,18 @@ pub fn is_trait(key: &str) -> bool {
                 | "lod_bias"
                 | "ignore_occlusion_culling"
         )
+}
+
+/// Godot leaves such a property out when it saves.
+pub fn is_default(key: &str, value: Value<'_>) -> bool {
+    let default = match key {
+        "layers" | "cast_shadow" | "gi_mode" | "gi_lightmap_texel_scale" | "lod_bias" => 1.0,
+        "sorting_use_aabb_center" => 1.0,
+        "transparency" | "extra_cull_margin" | "sorting_offset" | "ignore_occlusion_culling" => 0.0,
+        _ if key.starts_with("visibility_range") => 0.0,
+        _ => return value.is_null(),
+    };
+    value.is_null() || value.number().or(value.flag().map(f64::from)) == Some(default)
 }
 
 /// Whether a property is taken account of elsewhere, or says nothing to the game.
@@ -283,8 +295,7 @@ impl Profiler<'_> {
     fn fill_traits(&mut self, it: &mut Profile) {
         let mut likeness = Vec::new();
         for &Property { key, value, file } in &self.sheet.properties {
-            let is_default = value.is_null()
-                || (key.starts_with("visibility_range") && value.number() == Some(0.0));
+            let is_default = is_default(key, value);
             if is_trait(key) && !is_default {
                 let Ok(text) = with_references::<Infallible>(value.0, |reference| {
                     let link =
@@ -318,7 +329,13 @@ impl Profiler<'_> {
         }
         let unwritable =
             || self.stock.check_writable(it.mesh.filter(|_| it.kind == Kind::Mesh)?).err();
-        it.oddity = it.oddity.take().or(self.sheet.base.obstacle.clone()).or_else(unwritable);
+        let particular = || {
+            let (dressed, _) = self.stock.dressed(it.mesh.filter(|_| it.kind == Kind::Mesh)?)?;
+            let mut materials = dressed.materials.iter().flatten();
+            materials.find_map(|&id| self.stock.material(id).needs_node).map(Refusal::Unsupported)
+        };
+        let imported = self.sheet.base.obstacle.clone();
+        it.oddity = it.oddity.take().or(imported).or_else(unwritable).or_else(particular);
     }
 }
 

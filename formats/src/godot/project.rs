@@ -12,12 +12,12 @@ use hashbrown::HashMap;
 
 use super::{
     file::{File, Link, MOST_TEXT, Resource},
-    syntax::{Outline, Reference, Tag, Value, edit::with_references},
+    syntax::{Outline, Reference, Tag, Value, edit::with_references, references},
 };
 use crate::disk::{self, Confinement, Seen};
 
 const PROJECT_FILE: &str = "project.godot";
-/// How many files are looked at to find a uid whose path is out of date.
+/// How many files are looked at to find a class, or a uid whose path is out of date.
 const MOST_SEARCHED: usize = 200_000;
 /// Resources within resources.
 pub const DEEPEST_RESOURCE: u32 = 64;
@@ -233,26 +233,27 @@ impl Project {
         })
     }
 
+    /// The files that Godot would see.
+    pub fn walk(&self) -> impl Iterator<Item = PathBuf> {
+        let is_seen_by_godot = |entry: &walkdir::DirEntry| {
+            let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
+            let is_ignored = entry.file_type().is_dir() && entry.path().join(".gdignore").exists();
+            entry.depth() == 0 || !(is_hidden || is_ignored)
+        };
+        let walk = walkdir::WalkDir::new(&self.root).sort_by_file_name().into_iter();
+        let entries = walk.filter_entry(is_seen_by_godot).flatten();
+        // Without a project, the root may be a folder of anything.
+        entries.take(if self.is_marked { MOST_SEARCHED } else { 0 }).map(|it| it.into_path())
+    }
+
     fn uids(&self) -> &HashMap<String, PathBuf> {
         self.by_uid.get_or_init(|| {
-            let is_seen_by_godot = |entry: &walkdir::DirEntry| {
-                let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
-                let is_ignored =
-                    entry.file_type().is_dir() && entry.path().join(".gdignore").exists();
-                entry.depth() == 0 || !(is_hidden || is_ignored)
-            };
-            // Without a project, the root may be a folder of anything.
-            let walk = walkdir::WalkDir::new(&self.root).sort_by_file_name().into_iter();
-            let entries = walk.filter_entry(is_seen_by_godot).flatten();
-            let entries = entries.take(if self.is_marked { MOST_SEARCHED } else { 0 });
-            let resources =
-                entries.filter_map(|entry| match entry.path().extension()?.to_str()? {
-                    "import" | "uid" => Some(entry.path().with_extension("")),
-                    _ => ["tscn", "tres"]
-                        .iter()
-                        .any(|it| disk::has_extension(entry.path(), it))
-                        .then(|| entry.into_path()),
-                });
+            let resources = self.walk().filter_map(|path| match path.extension()?.to_str()? {
+                "import" | "uid" => Some(path.with_extension("")),
+                _ => {
+                    ["tscn", "tres"].iter().any(|it| disk::has_extension(&path, it)).then_some(path)
+                }
+            });
             let mut by_uid = HashMap::new();
             for path in resources.filter(|path| self.exists(path)) {
                 self.uid_of(&path).map(|uid| by_uid.entry(uid).or_insert(path));
@@ -272,6 +273,20 @@ pub struct Identities {
 impl Identities {
     pub fn of(&mut self, project: &Project, link: &Link) -> u32 {
         self.within(project, link, 0)
+    }
+
+    /// Makes a resource that the game may change, and those that it holds, like no other.
+    pub fn set_apart(&mut self, project: &Project, link: Link) {
+        let mut pending = vec![link];
+        while let Some(link) = pending.pop() {
+            let Link::Inner(resource) = link else { continue };
+            let own = self.number(format!("{:?}", resource.place()));
+            let earlier = self.by_place.insert(resource.place(), (own, resource.file.clone()));
+            if earlier.is_none_or(|(number, _)| number != own) {
+                let inner = references(resource.entry().body());
+                pending.extend(inner.filter_map(|(_, it)| project.follow(&resource.file, it).ok()));
+            }
+        }
     }
 
     fn within(&mut self, project: &Project, link: &Link, depth: u32) -> u32 {

@@ -103,6 +103,23 @@ fn what_a_multimesh_cannot_hold_is_skipped_with_the_reason() {
         (odd().with("visibility_range_end = 30.0"), "visibility_range_end"),
         (odd().with("visible = false"), "hidden"),
         (odd().with("layers = 2"), "too few"),
+        (
+            odd()
+                .resource("StandardMaterial3D", "Glass", "transparency = 1")
+                .with("material_override = SubResource(\"Glass\")"),
+            "does not sort",
+        ),
+        (
+            odd()
+                .resource(
+                    "Shader",
+                    "Code",
+                    "code = \"void fragment() { ALBEDO = NODE_POSITION_WORLD; }\"",
+                )
+                .resource("ShaderMaterial", "Tint", "shader = SubResource(\"Code\")")
+                .with("material_override = SubResource(\"Tint\")"),
+            "tells nodes apart",
+        ),
     ] {
         let folder = Folder::project(&scene);
         folder.write("level.gd", "func _ready():\n\t$\"../Odd\".hide()\n");
@@ -110,6 +127,107 @@ fn what_a_multimesh_cannot_hold_is_skipped_with_the_reason() {
         assert!(reason(&report, "Odd").contains(why), "{why}: {}", reason(&report, "Odd"));
         assert_eq!(batches(&report), ["Crate1_merged:3"]);
     }
+}
+
+#[test]
+fn what_a_script_may_look_for_stays() {
+    let switch =
+        Scene::new().using("Script", "level.gd").with("script = ExtResource(\"level.gd\")");
+    let scene = crates().mesh("Rock7", "Yard", "Box", [9.0, 0.0, 0.0]).instance(
+        "Switch",
+        "Yard",
+        "switch.tscn",
+        [0.0; 3],
+    );
+    let folder = Folder::project(&scene).and("switch.tscn", &switch);
+    folder.write("base.gd", "class_name Lever extends Node3D\nvar rock = $\"../Rock7\"");
+    for code in [
+        "get_node('../Rock7')",
+        "print(\"it's \", get_node(\"../Rock7\")) # \"../Crate1\"",
+        "get_parent().get_node(\"Rock7\")",
+        "owner.find_children(\"Rock*\")",
+        "get_node(\"../Rock%02d\" % at)",
+        "get_node(\"../Rock\" + str(at))",
+        "get_node(str(\"../Rock\", at))",
+        "get_node(\"/root/Level/Yard/Rock7\")",
+        "extends \"base.gd\"",
+        "@icon(\"res://a.svg\")\nextends Lever",
+    ] {
+        folder.write("level.gd", format!("{code}\nprint(\"%d%%\" % 3, \"Crate\")\n"));
+        let report = folder.merge_scene("");
+        assert_eq!(batches(&report), ["Crate1_merged:3"], "{code}");
+        assert!(reason(&report, "Rock7").contains("refers to it"), "{code}");
+    }
+    for code in ["get_parent().get_children()", "get_node(\"../%s\" % wanted)"] {
+        folder.write("level.gd", code);
+        assert_eq!(batches(&folder.merge_scene("")).len(), 0, "{code}");
+    }
+}
+
+#[test]
+fn a_material_that_the_game_changes_is_not_taken_for_its_equal() {
+    let track =
+        "tracks/0/type = \"value\"\ntracks/0/path = NodePath(\"E:material_override:albedo_color\")";
+    let scene = Scene::flat()
+        .resource("StandardMaterial3D", "Still", "")
+        .resource("StandardMaterial3D", "Blinking", "")
+        .resource("Animation", "Blink", track)
+        .node("Player", "AnimationPlayer", ".")
+        .with("libraries = {\n&\"\": SubResource(\"Blink\")\n}");
+    let scene = ["A", "B", "C", "D", "E"].into_iter().zip(0..).fold(scene, |scene, (name, at)| {
+        let material = if at < 2 { "Still" } else { "Blinking" };
+        let scene = scene.mesh(name, ".", "Box", [f64::from(at), 0.0, 0.0]);
+        scene.with(&format!("material_override = SubResource(\"{material}\")"))
+    });
+    let folder = Folder::project(&scene);
+    assert_eq!(batches(&folder.merge_scene("")), ["A_merged:2", "C_merged:2"]);
+    assert_eq!(cooked(&folder).matches("= SubResource(\"Blinking\")").count(), 2);
+}
+
+#[test]
+fn members_come_back_where_they_are_drawn_whatever_became_of_their_empty_group() {
+    let scene = crates().mesh("Spare", ".", "Box", [9.0, 0.0, 0.0]);
+    let folder = Folder::project(&scene);
+    folder.merge_scene("");
+    let yard = "\n[node name=\"Yard\" type=\"Node3D\" parent=\".\"]\ntransform = Transform3D(1, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0.5, 0)\n";
+    let hidden = format!("{yard}visible = false\n");
+    for edited in [yard.replace("Yard", "Court"), yard.replace("0.5", "8"), hidden, String::new()] {
+        folder.write("edited.tscn", folder.text("merged.tscn").replace(yard, &edited));
+        let report = folder.report("unmerge edited.tscn -o back.tscn");
+        assert_eq!(batches(&report), ["Crate1_merged:4"], "{edited}");
+        assert_eq!(folder.places_in("back.tscn", "Crate2"), [DVec3::new(4.0, 0.5, 0.0)]);
+        assert!(folder.text("back.tscn").contains(&edited));
+    }
+    assert_eq!(folder.text("back.tscn"), scene.text());
+}
+
+#[test]
+fn a_batch_that_was_given_another_look_keeps_it_and_its_originals() {
+    let oak = Scene::new().mesh("Trunk", ".", "Box", [0.0; 3]).pine("Crown", [0.0, 0.5, 0.0]);
+    let scene = Scene::flat().instance("A", ".", "oak.tscn", [0.0; 3]).instance(
+        "B",
+        ".",
+        "oak.tscn",
+        [4.0, 0.0, 0.0],
+    );
+    let folder = Folder::project(&scene).and("oak.tscn", &oak);
+    folder.merge_scene("");
+    let merged = folder.text("merged.tscn");
+    let second = "multimesh = SubResource(\"MultiMesh_lw004\")";
+    let mesh = merged.lines().rfind(|line| line.starts_with("mesh = ")).unwrap();
+    for edited in [
+        merged.replace(second, &format!("cast_shadow = 0\n{second}")),
+        merged.replace(second, &format!("visibility_range_end = 9.0\n{second}")),
+        merged.replace(&format!("{mesh}\nbuffer"), "mesh = SubResource(\"Floor\")\nbuffer"),
+    ] {
+        folder.write("edited.tscn", &edited);
+        let report = folder.report("unmerge edited.tscn -o back.tscn");
+        assert!(reason(&report, "A_merged").contains("changed after the merge"));
+        assert_eq!(folder.text("back.tscn"), edited);
+    }
+    folder.write("edited.tscn", merged.replace(second, &format!("cast_shadow = 1\n{second}")));
+    folder.report("unmerge edited.tscn -o back.tscn");
+    assert_eq!(folder.text("back.tscn"), scene.text());
 }
 
 #[test]
@@ -184,12 +302,12 @@ fn a_batch_survives_what_an_artist_does_to_the_scene() {
     undone(merged.clone() + "\n[node name=\"Crate2\" type=\"Marker3D\" parent=\"Yard\"]\n");
     assert_eq!(folder.places_in("back.tscn", "Crate2_2"), [DVec3::new(4.0, 0.5, 0.0)]);
 
-    // Once it has been moved, only what it draws is true.
+    // Its members go where it is moved.
     undone(merged.replace(
         "transform = Transform3D(1, 0, 0, 0, 1, 0, 0, 0, 1, 4, 0, 0)\n",
         "transform = Transform3D(1, 0, 0, 0, 1, 0, 0, 0, 1, 4, 0, 7)\n",
     ));
-    assert_eq!(folder.places_in("back.tscn", "Crate1_merged_0"), [DVec3::new(2.0, 0.5, 7.0)]);
+    assert_eq!(folder.places_in("back.tscn", "Crate1"), [DVec3::new(2.0, 0.5, 7.0)]);
     folder.write("edited.tscn", merged.replace("\"version\": 1", "\"version\": 2"));
     folder.run("check edited.tscn").assert_fails(&["newer Levelwright"]);
 }

@@ -5,7 +5,7 @@ mod unfold;
 
 use glam::DAffine3;
 
-pub use self::unfold::{Folded, unfold};
+pub use self::unfold::{Folded, Homes, unfold};
 use super::{
     syntax::{Settings, Value, spell},
     tree::transform,
@@ -33,6 +33,10 @@ pub struct Record {
     pub under: String,
     /// By instance, the path from there.
     pub members: Vec<String>,
+    /// The `mesh` and the other properties that it was given to look as its members did.
+    pub look: Vec<(String, String)>,
+    /// The nodes between `under` and those that were taken out, each relative to `under`.
+    pub groups: Vec<(String, DAffine3)>,
     /// The sections that were taken out.
     pub nodes: String,
     /// For each, its place among the nodes, or among the sections after them.
@@ -68,6 +72,9 @@ impl Record {
         };
         let emptied = entries("emptied")
             .map(|(path, it)| Some((path.into(), it.items().map(taken).collect::<Option<_>>()?)));
+        let live = |key| entries(key).map(|(key, it)| (key.into(), it.0.into())).collect();
+        let groups = entries("groups")
+            .map(|(path, it)| Some((path.into(), transform::read(it)?.as_daffine3())));
         let record = || {
             Some(Self {
                 holds: all.flag("holds", false),
@@ -82,9 +89,9 @@ impl Record {
                 emptied: emptied.collect::<Option<_>>()?,
                 added: strings("added")?,
                 opened: strings("opened")?,
-                resources: entries("resources")
-                    .map(|(key, it)| (key.into(), it.0.into()))
-                    .collect(),
+                resources: live("resources"),
+                look: live("look"),
+                groups: groups.collect::<Option<_>>()?,
             })
         };
         Ok(record().filter(|_| version == VERSION))
@@ -94,7 +101,9 @@ impl Record {
     pub fn is_like(&self, other: Self) -> bool {
         is_near(&self.at, &other.at)
             && is_near(&self.mean, &other.mean)
-            && *self == Self { at: self.at, mean: self.mean, ..other }
+            && self.groups.len() == other.groups.len()
+            && self.groups.iter().zip(&other.groups).all(|(a, b)| a.0 == b.0 && is_near(&a.1, &b.1))
+            && *self == Self { at: self.at, mean: self.mean, groups: self.groups.clone(), ..other }
     }
 
     pub fn spelt(&self, line: &str) -> String {
@@ -114,14 +123,20 @@ impl Record {
                 ),
             )
         });
-        let resources = self.resources.iter().map(|(old, live)| (old, live));
+        let live = |all: &[(String, String)]| {
+            (!all.is_empty())
+                .then(|| spell::dictionary(all.iter().map(|(key, it)| (key, it)), line))
+        };
+        let groups = self.groups.iter().map(|(path, it)| (path, transform::spelt(it, None)));
         let entries = [
             ("added", strings(&self.added)),
             ("at", placing(&self.at)),
             ("emptied", (!self.emptied.is_empty()).then(|| spell::dictionary(emptied, line))),
+            ("groups", (!self.groups.is_empty()).then(|| spell::dictionary(groups, line))),
             ("held", flag(self.is_held)),
             ("holds", flag(self.holds)),
             ("keeps", flag(self.keeps)),
+            ("look", live(&self.look)),
             ("mean", placing(&self.mean)),
             ("members", strings(&self.members)),
             ("nodes", (!self.nodes.is_empty()).then(|| spell::string(&self.nodes))),
@@ -131,7 +146,7 @@ impl Record {
                 (!self.places.is_empty())
                     .then(|| spell::integers("PackedInt32Array", self.places.iter().copied())),
             ),
-            ("resources", (!self.resources.is_empty()).then(|| spell::dictionary(resources, line))),
+            ("resources", live(&self.resources)),
             ("under", (!self.holds).then(|| spell::string(&self.under))),
             ("version", Some(VERSION.to_string())),
         ];

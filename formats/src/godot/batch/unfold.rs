@@ -3,8 +3,9 @@
 //! Godot may have saved the scene since: with other ids for its resources, with nodes renamed or
 //! added, and with other line breaks.
 
-use std::{borrow::Cow, convert::Infallible, sync::Arc};
+use std::{borrow::Cow, collections::BTreeMap, convert::Infallible, sync::Arc};
 
+use glam::DAffine3;
 use hashbrown::{HashMap, HashSet};
 
 use super::Record;
@@ -15,6 +16,7 @@ use crate::godot::{
         edit::{Editor, with_references},
         line_break, spell,
     },
+    tree::transform,
 };
 
 pub struct Unfolded {
@@ -28,11 +30,19 @@ pub struct Unfolded {
 
 pub struct Folded {
     pub section: u32,
+    /// The path of the node that it, or its holder, hangs under.
+    pub under: String,
+    /// The paths of the record's groups.
+    pub groups: Vec<String>,
     /// By instance, the path from the root.
     pub members: Vec<String>,
     /// By section, whether it was put back.
     pub is_restored: Arc<[bool]>,
 }
+
+/// The new groups for nodes whose parents are no longer as they were: by the path that their batch
+/// hangs under and that of the parent, the transform.
+pub type Homes = BTreeMap<(String, String), DAffine3>;
 
 /// A section on its way to its place.
 #[derive(Clone, Copy)]
@@ -52,13 +62,15 @@ struct Unfolder<'a> {
     paths: HashMap<String, u32>,
     /// New names for nodes whose old ones have been given to others.
     renamed: HashMap<String, String>,
+    /// For each of the [`Homes`]: its name, and the first piece that comes to it.
+    homes: BTreeMap<(String, String), (String, Option<Piece>)>,
     /// By section of the scene; `None` if it goes.
     shown: Vec<Option<Section>>,
     restored: Vec<Piece>,
 }
 
 /// `records` are by ascending section.
-pub fn unfold(file: &File, records: &[(u32, Record)]) -> Unfolded {
+pub fn unfold(file: &File, records: &[(u32, Record)], homes: &Homes) -> Unfolded {
     let mut text = String::with_capacity(
         file.text.len() + records.iter().map(|it| it.1.nodes.len()).sum::<usize>(),
     );
@@ -73,9 +85,11 @@ pub fn unfold(file: &File, records: &[(u32, Record)]) -> Unfolded {
             .map(|(section, entry)| (entry.node_path(), section))
             .collect(),
         renamed: HashMap::new(),
+        homes: BTreeMap::new(),
         shown: file.sections().iter().copied().map(Some).collect(),
         restored: Vec::new(),
     };
+    homes.keys().for_each(|key| unfolder.name_home(key));
     let moves = Vec::from_iter(
         records.iter().map(|(section, record)| Move::new(file.entry(*section), record)),
     );
@@ -83,6 +97,7 @@ pub fn unfold(file: &File, records: &[(u32, Record)]) -> Unfolded {
     let is_sound = Vec::from_iter(
         all().map(|((section, record), moved)| unfolder.restore(*section, record, moved).is_some()),
     );
+    unfolder.build_homes(homes);
     unfolder.close(
         all()
             .flat_map(|((_, record), moved)| record.opened.iter().map(|path| moved.apply(path)))
@@ -99,9 +114,12 @@ pub fn unfold(file: &File, records: &[(u32, Record)]) -> Unfolded {
     let shown = (0..).zip(&pieces).filter(|(_, piece)| piece.restored.is_none());
     let places: HashMap<u32, u32> = shown.map(|(at, piece)| (piece.stored_in, at)).collect();
     let batches =
-        records.iter().zip(members).zip(is_sound).map(|(((section, _), members), is_sound)| {
-            let section = *places.get(section).filter(|_| is_sound)?;
-            Some(Folded { section, members, is_restored: is_restored.clone() })
+        all().zip(members).zip(is_sound).map(|((((at, record), moved), members), is_sound)| {
+            let section = *places.get(at).filter(|_| is_sound)?;
+            let groups =
+                record.groups.iter().map(|(path, _)| child_path(&moved.to, path)).collect();
+            let under = moved.to.clone();
+            Some(Folded { section, under, groups, members, is_restored: is_restored.clone() })
         });
     let (batches, Unfolder { text, mut outline, .. }) = (batches.collect(), unfolder);
     outline.sections = pieces.iter().map(|piece| piece.section).collect();
@@ -168,6 +186,35 @@ impl Unfolder<'_> {
         ends.find_map(|end| Some([self.renamed.get(&path[..end])?, &path[end..]].concat()))
     }
 
+    fn free_name(&self, parent: &str, name: &str) -> String {
+        let mut names =
+            [name.into()].into_iter().chain((2..).map(|it: u64| format!("{name}_{it}")));
+        names.find(|name| !self.paths.contains_key(&child_path(parent, name))).unwrap_or_default()
+    }
+
+    fn name_home(&mut self, key @ (under, old): &(String, String)) {
+        let name = old.rsplit('/').next().filter(|_| old != under).unwrap_or("Moved");
+        let name = self.free_name(under, name);
+        self.paths.insert(child_path(under, &name), self.paths.get(under).copied().unwrap_or(0));
+        self.homes.insert(key.clone(), (name, None));
+    }
+
+    fn build_homes(&mut self, homes: &Homes) {
+        let named = std::mem::take(&mut self.homes).into_iter().zip(homes.values());
+        let pieces = named.filter_map(|(((under, _), (name, first)), at)| {
+            let (first, line, [name, under]) =
+                (first?, self.line, [name, under].map(|it| spell::string(&it)));
+            let mut text = format!("{line}{line}[node name={name} type=\"Node3D\" parent={under}]");
+            if *at != DAffine3::IDENTITY {
+                text.extend([line, "transform = ", &transform::spelt(at, None)]);
+            }
+            let restored = first.restored.map(|(place, after)| (place.saturating_sub(1), after));
+            Some(Piece { section: *self.append(&text)?.first()?, restored, ..first })
+        });
+        let pieces = Vec::from_iter(pieces);
+        self.restored.splice(..0, pieces);
+    }
+
     fn restore(&mut self, batch: u32, record: &Record, moved: &Move<'_>) -> Option<()> {
         let sections = self.append(&self.refreshed(&record.nodes, record))?;
         let is_sound = sections.len() == record.places.len()
@@ -179,9 +226,14 @@ impl Unfolder<'_> {
                 if section.tag == Tag::Node { "parent" } else { "path" },
             );
             let (old, name) = (entry.label(key)?, entry.label("name").unwrap_or_default());
-            let parent =
+            let former =
                 if moved.from == moved.to { old.clone() } else { moved.apply(&old).into() };
-            let parent = self.rename(&parent).map_or(parent, Cow::Owned);
+            let key_of_home = (!self.homes.is_empty() && section.tag == Tag::Node)
+                .then(|| (moved.to.clone(), former.to_string()));
+            let home = key_of_home.as_ref().and_then(|key| self.homes.get(key));
+            let home = home.map(|(name, _)| child_path(&moved.to, name));
+            let is_rehomed = home.is_some();
+            let parent = home.or_else(|| self.rename(&former)).map_or(former.clone(), Cow::Owned);
             path.clear();
             path.extend(if parent == "." { ["", "", &name] } else { [&parent, "/", &name] });
             let is_taken = section.tag == Tag::Node && self.paths.contains_key(&path);
@@ -189,15 +241,18 @@ impl Unfolder<'_> {
             if is_taken || parent != old {
                 let mut editor = Editor::new(entry.block(), self.line)?;
                 editor.set_attribute(key, Some(&spell::string(&parent)));
-                if is_taken {
-                    let free = (2..)
-                        .find(|number| !self.paths.contains_key(&format!("{path}_{number}")))?;
-                    editor.set_attribute("name", Some(&spell::string(&format!("{name}_{free}"))));
-                    self.renamed.insert(path.clone(), format!("{path}_{free}"));
+                if is_taken || is_rehomed {
+                    let free = self.free_name(&parent, &name);
+                    editor.set_attribute("name", Some(&spell::string(&free)));
+                    self.renamed.insert(child_path(&former, &name), child_path(&parent, &free));
                 }
                 section = *self.append(&editor.finish())?.first()?;
             }
-            self.restored.push(Piece { section, stored_in: batch, restored: Some((place, after)) });
+            let piece = Piece { section, stored_in: batch, restored: Some((place, after)) };
+            if let Some((_, first)) = key_of_home.and_then(|key| self.homes.get_mut(&key)) {
+                *first = first.filter(|first| first.restored < piece.restored).or(Some(piece));
+            }
+            self.restored.push(piece);
         }
         let added = HashSet::<&String>::from_iter(&record.added);
         for (path, taken) in &record.emptied {

@@ -25,6 +25,8 @@ pub struct Material {
     pub is_tinted: bool,
     /// Whether its shader gives vertices a height that does not change with time.
     pub displaces: bool,
+    /// Why it would look different on an instance of a MultiMesh.
+    pub needs_node: Option<&'static str>,
     pub source: Source,
 }
 
@@ -42,7 +44,14 @@ pub enum Source {
 
 impl Material {
     pub fn new(name: &str, source: Source) -> Self {
-        Self { name: name.into(), double_sided: false, is_tinted: true, displaces: false, source }
+        Self {
+            name: name.into(),
+            double_sided: false,
+            is_tinted: true,
+            displaces: false,
+            needs_node: None,
+            source,
+        }
     }
 
     /// One that cannot be read is known by its file's name.
@@ -52,6 +61,7 @@ impl Material {
             return Self { is_tinted: false, ..material };
         };
         let (entry, code) = (resource.entry(), shader_code(project, &resource));
+        let code = String::from_iter(code.lines().flat_map(|line| line.split("//").next()));
         let shader = project.linked(&resource, "shader");
         let names = [
             entry.string("resource_name"),
@@ -62,6 +72,13 @@ impl Material {
         material.double_sided = entry.count("cull_mode", 0) != 0 || code.contains("cull_disabled");
         material.is_tinted = entry.flag("vertex_color_use_as_albedo", false);
         material.displaces = displaces(&code);
+        material.needs_node =
+            if entry.count("transparency", 0) == 1 && entry.count("blend_mode", 0) == 0 {
+                Some("its material blends by alpha, and a MultiMesh does not sort its instances")
+            } else {
+                asks_for_node(&code)
+                    .then_some("its shader tells nodes apart, which it could not do in a MultiMesh")
+            };
         material
     }
 }
@@ -77,11 +94,19 @@ fn shader_code(project: &Project, material: &Resource) -> String {
     }
 }
 
+fn function<'a>(code: &'a str, start: &str) -> &'a str {
+    code.split_once(start).and_then(|(_, rest)| rest.split("void ").next()).unwrap_or_default()
+}
+
+/// Only in the vertex function is `MODEL_MATRIX` an instance's with every renderer.
+fn asks_for_node(code: &str) -> bool {
+    ["NODE_POSITION_", "INSTANCE_ID"].iter().any(|word| code.contains(word))
+        || function(code, "void fragment").contains("MODEL_MATRIX")
+}
+
 /// Wind and waves move vertices too, but with `TIME`.
 fn displaces(code: &str) -> bool {
-    let code = String::from_iter(code.lines().map(|line| line.split("//").next().unwrap_or(line)));
-    let Some((_, vertex)) = code.split_once("void vertex") else { return false };
-    let vertex = vertex.split("void ").next().unwrap_or(vertex).replace([' ', '\t'], "");
+    let vertex = function(code, "void vertex").replace([' ', '\t'], "");
     let assignments =
         ["VERTEX=", "VERTEX+=", "VERTEX.y=", "VERTEX.y+=", "VERTEX.y-=", "VERTEX.xyz"];
     !code.contains("TIME") && assignments.iter().any(|assignment| vertex.contains(assignment))

@@ -154,8 +154,8 @@ impl Reader {
 
     /// Leaves the instance at `node` of `user` to the level whose scene it is.
     fn mount(&mut self, user: &mut Layout, node: u32, mounted: &mut Layout) {
-        let lineage = std::iter::successors(Some(node), |&at| user.tree.nodes[at as usize].parent);
-        let flags = lineage.map(|at| self.profiles[user.profiles[at as usize] as usize].flags);
+        let flags =
+            user.lineage(node).map(|at| self.profiles[user.profiles[at as usize] as usize].flags);
         let reaching = objects::REACHING & flags.collect();
         let own = user.tree.nodes[node as usize].clone();
         let mut root = Profiler {

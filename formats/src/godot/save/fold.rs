@@ -1,6 +1,6 @@
 //! Writes the batches, and moves the sections of the nodes that they stand for into their records.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use glam::DAffine3;
 use hashbrown::HashSet;
@@ -27,6 +27,8 @@ struct Fold<'a> {
     id: ObjectId,
     object: &'a Object,
     batch: &'a Batch,
+    /// What it, or its holder, hangs under.
+    under: ObjectId,
     members: Vec<Member>,
     record: Record,
 }
@@ -39,6 +41,8 @@ struct Member {
     unit: ObjectId,
     /// Of that.
     unit_transform: DAffine3,
+    /// The parent of that and its transform under the batch's, if they are not the same node.
+    group: Option<(ObjectId, DAffine3)>,
 }
 
 /// By object, the index of a batch.
@@ -114,9 +118,11 @@ impl<'a> Draft<'a> {
         let holders = HashSet::<_>::from_iter(
             folds.iter().filter(|it| !it.members.is_empty()).filter_map(|it| it.object.parent()),
         );
-        let records = parallel::map(folds.len(), |at| {
-            (!cooks).then(|| self.spelt_record(&folds[at])).flatten()
-        });
+        for fold in &mut folds {
+            self.dress(fold).map_err(|why| Refused(fold.id, why))?;
+        }
+        let records = folds.par_iter_mut().map(|it| (!cooks).then(|| self.spelt_record(it))?);
+        let records: Vec<_> = records.collect();
         for (fold, record) in folds.iter().zip(records) {
             match self.block_of(fold.id) {
                 _ if !fold.members.is_empty() || holders.contains(&fold.id) => {
@@ -158,14 +164,15 @@ impl<'a> Draft<'a> {
                 self.scenes.origin(id).is_none_or(|(.., profile)| profile.kind == Kind::Mesh);
             let object = self.world.object(id).filter(|it| is_mesh && it.instances.is_none())?;
             let (transform, unit) = (placed(to_batch, &chain), self.unit(id));
-            let unit_transform = placed(
-                to_batch,
-                &chain[chain.iter().position(|it| it.0 == unit).unwrap_or(chain.len())..],
-            );
+            let from_unit =
+                &chain[chain.iter().position(|it| it.0 == unit).unwrap_or(chain.len())..];
+            let unit_transform = placed(to_batch, from_unit);
+            let group =
+                from_unit.get(1).map(|it| (it.0, placed(DAffine3::IDENTITY, &from_unit[1..])));
             let fits = object.mesh.is_some()
                 && transform.matrix3.determinant() > 0.0
                 && transform.as_affine3a().is_finite();
-            fits.then_some(Member { id, slot, transform, unit, unit_transform })
+            fits.then_some(Member { id, slot, transform, unit, unit_transform, group })
         });
         let members = Vec::from_iter(members);
         let record = Record {
@@ -177,7 +184,7 @@ impl<'a> Draft<'a> {
             members: members.iter().map(|member| self.path_from(under, member.id)).collect(),
             ..Record::default()
         };
-        Fold { id, object, batch, members, record }
+        Fold { id, object, batch, under, members, record }
     }
 
     fn can_go(&self, id: ObjectId, drawn: &ByObject) -> bool {
@@ -198,12 +205,13 @@ impl<'a> Draft<'a> {
         stored: &ByObject,
         made: &mut HashSet<usize>,
     ) {
-        let (mut mean, mut opened) = (Mean::default(), Vec::new());
+        let (mut mean, mut opened, mut groups) = (Mean::default(), Vec::new(), BTreeMap::new());
         for member in &fold.members {
             if stored.get(member.id).is_some() {
                 if self.marks(member.unit).contains(Marks::INSTANCE) {
                     mean.add(&member.unit_transform);
                 }
+                groups.extend(member.group.filter(|(group, _)| stored.get(*group).is_none()));
                 continue;
             }
             let path = self.path(member.id);
@@ -231,6 +239,9 @@ impl<'a> Draft<'a> {
         }
         fold.record.emptied.sort();
         fold.record.mean = mean.get();
+        let groups = groups.into_iter().map(|(id, at)| (self.path_from(fold.under, id), at));
+        fold.record.groups = groups.collect();
+        fold.record.groups.sort_by(|a, b| a.0.cmp(&b.0));
         fold.record.opened =
             opened.iter().filter_map(|&block| Some(self.path(self.blocks[block].owner?))).collect();
         made.extend(opened);
@@ -264,27 +275,41 @@ impl<'a> Draft<'a> {
         });
     }
 
+    /// Gives the record of a new batch the look of its first member.
+    fn dress(&mut self, fold: &mut Fold<'_>) -> Result<(), Refusal> {
+        let first = fold.members.first().filter(|_| self.scenes.origin(fold.id).is_none());
+        let Some((id, object)) = first.and_then(|it| Some((it.id, self.world.object(it.id)?)))
+        else {
+            return Ok(());
+        };
+        let (like, mut lines) = (self.scenes.drawn_like(id, object), Vec::new());
+        let mesh = self.drawing(object.mesh.ok_or(Refusal::EmptyMesh)?, like, &mut lines)?;
+        let look = lines.iter().filter_map(|line| line.split_once(" = "));
+        fold.record.look =
+            look.chain([("mesh", &*mesh)]).map(|(key, it)| (key.into(), it.into())).collect();
+        Ok(())
+    }
+
     /// `None` if its section says it already.
-    fn spelt_record(&self, fold: &Fold<'_>) -> Option<String> {
+    fn spelt_record(&self, fold: &mut Fold<'_>) -> Option<String> {
         let origin = self.scenes.origin(fold.id).and_then(|(_, origin, _)| origin.section);
         let old = origin.and_then(|section| {
             Record::read(self.scene.unfolded.entry(section).get(BATCH_KEY)?).ok()?
         });
+        old.iter().for_each(|old| fold.record.look.clone_from(&old.look));
         (!old.is_some_and(|old| fold.record.is_like(old))).then(|| fold.record.spelt(self.line))
     }
 
     fn write_batch(&mut self, fold: &Fold<'_>, record: Option<String>) -> Result<(), Refusal> {
         let Some((_, _, profile)) = self.scenes.origin(fold.id) else {
-            let (mut lines, first) = (Vec::new(), fold.members.first().map(|first| first.id));
-            if let Some((first, object)) = first.and_then(|id| Some((id, self.world.object(id)?))) {
-                let like = self.scenes.drawn_like(first, object);
-                let mesh =
-                    self.drawing(object.mesh.ok_or(Refusal::EmptyMesh)?, like, &mut lines)?;
+            let (mut lines, first) = (Vec::new(), fold.members.first());
+            if let Some(((_, mesh), others)) = fold.record.look.split_last() {
+                lines.extend(others.iter().map(|(key, value)| format!("{key} = {value}")));
                 let rows = fold
                     .members
                     .iter()
                     .map(|member| Row { from: None, transform: Some(member.transform) });
-                lines.push(format!("multimesh = {}", self.multimesh(&mesh, &Vec::from_iter(rows))));
+                lines.push(format!("multimesh = {}", self.multimesh(mesh, &Vec::from_iter(rows))));
             }
             lines.extend(record.map(|record| [BATCH_KEY, " = ", &record].concat()));
             return self.declare(

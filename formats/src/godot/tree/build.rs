@@ -11,8 +11,8 @@ use hashbrown::HashMap;
 use levelwright_geom::parallel;
 
 use super::{
-    Marks, Node, Tree,
-    links::{self, Scripts},
+    Marks, Node, Tree, links,
+    script::Scripts,
     setup::{Base, SetupId, Setups},
     transform,
 };
@@ -65,6 +65,8 @@ struct Growth<'a> {
     /// The last that was looked for.
     parent: Option<(&'a str, u32)>,
     referrers: Vec<u32>,
+    /// The instances with paths that lead out of them.
+    guests: Vec<(u32, Arc<Tree>)>,
     flaws: Vec<Flaw>,
 }
 
@@ -87,9 +89,10 @@ impl Builder {
         tree.nodes.reserve(size as usize);
         tree.by_name.reserve(file.sections().len(), |entry| entry.0);
         tree.owners.resize(file.sections().len(), None);
-        let (steps, parent, referrers) = Default::default();
+        tree.sought = prefabs.values().flat_map(|it| &it.tree.sought).cloned().collect();
+        let (steps, parent, referrers, guests) = Default::default();
         let flaws = file.outline.flaws.clone();
-        let mut growth = Growth { file, tree, prefabs, steps, parent, referrers, flaws };
+        let mut growth = Growth { file, tree, prefabs, steps, parent, referrers, guests, flaws };
         // Most of the text is these, and reading them needs nothing else.
         let transforms = parallel::map_ranges(file.sections().len(), 4096, |sections| {
             Vec::from_iter(
@@ -106,8 +109,8 @@ impl Builder {
             growth.flaws.extend(growth.flaws.is_empty().then_some(Flaw { offset, problem }));
             growth.tree.push(Node::new("", None, self.class("Node")));
         }
-        let Growth { mut tree, referrers, flaws, .. } = growth;
-        links::mark(self, file, &mut tree, &referrers);
+        let Growth { mut tree, referrers, guests, flaws, .. } = growth;
+        links::mark(self, file, &mut tree, &referrers, &guests);
         for flaw in flaws {
             let own = file.describe(&flaw);
             let name = own.split(':').next().unwrap_or_default();
@@ -298,6 +301,7 @@ impl Builder {
         let at = tree.push(Node { name: name.into(), parent, marks, size, ..*root });
         let shifted = |node: &Node| Node { parent: node.parent.map(|it| at + it), ..node.clone() };
         tree.nodes.extend(inner.iter().map(shifted));
+        growth.guests.extend((!prefab.outward.is_empty()).then(|| (at, prefab.clone())));
         tree.uses.iter_mut().zip(&prefab.uses).for_each(|(own, more)| *own += more);
         if let Some(level) = *level {
             tree.uses[level] += 1;

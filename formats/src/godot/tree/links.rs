@@ -1,53 +1,37 @@
 //! Finds the nodes that signals, node paths, animations and scripts depend on.
 
-use std::{path::PathBuf, sync::Arc};
+use std::sync::Arc;
 
+use globset::{Glob, GlobSet};
 use hashbrown::{HashMap, HashSet};
 
-use super::{Builder, Marks, Tree, transform::is_placing};
+use super::{Builder, Marks, Tree, script::Scripts, transform::is_placing};
 use crate::godot::{
     file::{File, Link, Resource},
     stock::Stock,
     syntax::{Settings, Tag, Value, references},
 };
 
-/// What a script's text may name, by its path.
-pub type Scripts = HashMap<PathBuf, Arc<Script>>;
-
-#[derive(Default)]
-pub struct Script {
-    paths: Vec<String>,
-    /// Whether it goes through the children of some node.
-    walks: bool,
-}
-
-impl Script {
-    /// Any string, and any word after a `$`, is taken for a path.
-    fn scan(code: &str) -> Self {
-        let is_in_path = |letter: char| letter.is_alphanumeric() || "_/%".contains(letter);
-        let quoted = code.lines().flat_map(|line| line.split(['"', '\'']).skip(1).step_by(2));
-        let short =
-            code.split('$').skip(1).filter_map(|rest| rest.split(|it| !is_in_path(it)).next());
-        let paths = HashSet::<_>::from_iter(quoted.chain(short).filter(|path| !path.is_empty()));
-        let walks =
-            ["get_child", "GetChild", "find_child", "FindChild"].iter().any(|it| code.contains(it));
-        Self { paths: paths.into_iter().map(Into::into).collect(), walks }
-    }
+fn is_for_drawing(key: &str) -> bool {
+    key.contains("material") || key == "mesh"
 }
 
 pub fn may_refer(key: &str, value: Value<'_>) -> bool {
     // Godot writes `skeleton` for meshes without a skin too.
-    let is_for_drawing =
-        key.contains("material") || matches!(key, "mesh" | "multimesh" | "shape" | "skeleton");
+    let is_inert = is_for_drawing(key) || matches!(key, "multimesh" | "shape" | "skeleton");
     let is_ours =
         key.trim_start_matches("metadata/").trim_start_matches('_').starts_with("levelwright");
-    !is_for_drawing
-        && !is_ours
-        && (value.0.contains("Resource(") || value.node_paths().next().is_some())
+    !is_inert && !is_ours && (value.0.contains("Resource(") || value.node_paths().next().is_some())
 }
 
 /// `referrers` are the nodes whose sections in `file` have a property that [`may_refer`].
-pub fn mark(builder: &mut Builder, file: &Arc<File>, tree: &mut Tree, referrers: &[u32]) {
+pub fn mark(
+    builder: &mut Builder,
+    file: &Arc<File>,
+    tree: &mut Tree,
+    referrers: &[u32],
+    guests: &[(u32, Arc<Tree>)],
+) {
     for (_, connection) in file.entries(Tag::Connection) {
         for path in ["from", "to"].into_iter().filter_map(|end| connection.label(end)) {
             tree.mark(0, &path, Marks::CONNECTED);
@@ -81,9 +65,56 @@ pub fn mark(builder: &mut Builder, file: &Arc<File>, tree: &mut Tree, referrers:
             }
         }
     }
+    for (node, guest) in guests {
+        guest.outward.iter().for_each(|(path, marks)| marker.refer(*node, path, *marks));
+    }
+    tree.mark_sought();
+    set_apart_what_may_change(builder, tree);
+}
+
+/// The game may change the meshes and materials of the nodes that it can reach. Other users of
+/// those change too, and users of equal copies do not, so the two must not share a batch.
+fn set_apart_what_may_change(builder: &mut Builder, tree: &Tree) {
+    let marks = |node: Option<u32>| node.map_or(Marks::empty(), |it| tree.nodes[it as usize].marks);
+    let reached = tree.nodes.iter().filter(|node| {
+        node.marks.intersects(Marks::REFERRED_TO | Marks::SCRIPTED | Marks::GROUPED)
+            || marks(node.parent).contains(Marks::WALKED)
+    });
+    let Stock { identities, project, .. } = &mut builder.stock;
+    for setup in HashSet::<_>::from_iter(reached.map(|node| node.setup)) {
+        let properties = builder.setups.sheet(setup).properties.into_iter();
+        let drawn = properties.filter(|it| is_for_drawing(it.key));
+        let links = drawn.filter_map(|it| project.link(it.file?, it.value)?.ok());
+        links.for_each(|link| identities.set_apart(project, link));
+    }
 }
 
 impl Tree {
+    fn mark_sought(&mut self) {
+        if self.sought.is_empty() {
+            return;
+        }
+        let glob = |name: &String| {
+            let parts = name.split('*').map(globset::escape);
+            Glob::new(&Vec::from_iter(parts).join("*").replace("**", "*")).ok()
+        };
+        let sought = GlobSet::new(self.sought.iter().filter_map(glob));
+        for node in self.nodes.iter_mut().filter(|it| !it.marks.contains(Marks::REFERRED_TO)) {
+            if sought.as_ref().ok().is_none_or(|sought| sought.is_match(&*node.name)) {
+                node.marks |= Marks::REFERRED_TO | Marks::TOUCHED;
+            }
+        }
+    }
+
+    /// The rest of a path from where it leaves the tree, if it does.
+    fn way_out<'p>(&self, mut from: u32, mut path: &'p str) -> Option<&'p str> {
+        loop {
+            let rest = if path == ".." { "" } else { path.strip_prefix("../")? };
+            let Some(parent) = self.nodes[from as usize].parent else { return Some(path) };
+            (from, path) = (parent, rest);
+        }
+    }
+
     /// Marks the node at a path or, if that is in a model that we know too little of, the last known.
     fn mark(&mut self, from: u32, path: &str, marks: Marks) {
         let found = self.find(from, path).or_else(|near| {
@@ -106,6 +137,8 @@ struct Marker<'a> {
 impl Marker<'_> {
     fn refer(&mut self, from: u32, path: &str, marks: Marks) {
         let path = path.split(':').next().unwrap_or(path);
+        let outward = self.tree.way_out(from, path).or(path.starts_with('/').then_some(path));
+        self.tree.outward.extend(outward.map(|path| (path.into(), marks)));
         let (first, rest) = path.split_once('/').unwrap_or((path, ""));
         let start = match first.strip_prefix('%') {
             Some(name) => self.unique_nodes().get(name).map(|&node| (node, rest)),
@@ -130,18 +163,22 @@ impl Marker<'_> {
     }
 
     fn script(&mut self, node: u32, link: &Link) {
+        let project = &self.stock.project;
         let script = match link {
-            Link::Inner(own) => Arc::new(Script::scan(&own.entry().string("script/source"))),
-            Link::Outer(outer) => {
-                Arc::clone(self.scripts.entry_ref(&outer.path).or_insert_with(|| {
-                    let code = self.stock.project.bytes(&outer.path).unwrap_or_default();
-                    Script::scan(&String::from_utf8_lossy(&code)).into()
-                }))
+            Link::Inner(own) => {
+                self.scripts.of_text(project, &own.file.path, &own.entry().string("script/source"))
             }
+            Link::Outer(outer) => self.scripts.of_file(project, &outer.path),
         };
-        let marks = if script.walks { Marks::WALKED } else { Marks::empty() };
-        self.tree.node_mut(node).marks |= marks;
-        script.paths.iter().for_each(|path| self.refer(node, path, marks));
+        for (path, walks) in &script.paths {
+            let marks = if *walks { Marks::WALKED } else { Marks::empty() };
+            match &**path {
+                "." => self.tree.node_mut(node).marks |= marks | Marks::SCRIPTED,
+                _ => self.refer(node, path, marks),
+            }
+        }
+        let new = Vec::from_iter(script.names.difference(&self.tree.sought).cloned());
+        self.tree.sought.extend(new);
     }
 
     /// Paths in these resources, and in those that they hold, may start from any of `starts`. Those

@@ -3,10 +3,11 @@
 mod build;
 mod import;
 mod links;
+mod script;
 pub mod setup;
 pub mod transform;
 
-use std::{hash::BuildHasher, sync::Arc};
+use std::{collections::BTreeSet, hash::BuildHasher, sync::Arc};
 
 use glam::Affine3A;
 use hashbrown::{DefaultHashBuilder, HashTable};
@@ -17,7 +18,7 @@ use super::syntax::Flaw;
 
 bitflags::bitflags! {
     /// What is known of a node beyond its properties.
-    #[derive(Clone, Copy, Default, PartialEq)]
+    #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
     pub struct Marks: u32 {
         /// The scene itself declares it, and not one that it instances.
         const OWN = 1;
@@ -52,6 +53,7 @@ bitflags::bitflags! {
         const ANCHORS = 1 << 16;
         /// The nodes of its instance are not in the index yet.
         const FOLDED = 1 << 17;
+        const SCRIPTED = 1 << 18;
     }
 }
 
@@ -80,6 +82,10 @@ pub struct Tree {
     pub uses: Vec<u64>,
     /// The instances of levels that this scene itself declares: the node, and the level.
     pub mounts: Vec<(u32, usize)>,
+    /// The paths that lead out of it, from its root, and what they make of the nodes there.
+    outward: BTreeSet<(String, Marks)>,
+    /// The [names](script::Script::names) that its scripts look for.
+    sought: BTreeSet<String>,
     by_name: HashTable<(u64, u32)>,
     hasher: DefaultHashBuilder,
 }
