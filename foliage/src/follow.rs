@@ -43,8 +43,14 @@ impl<S: Surface> Judge<'_, S> {
     /// The floor that a plant stands on. One that only touches ground elsewhere has none.
     pub fn foothold(&mut self, plant: &Plant<'_>) -> Option<Footing> {
         let (probe, room, contact) = self.stand(plant);
-        let column = self.read_column(probe, room);
-        let floor = column.between(*contact.start(), *contact.end()).next()?;
+        let (supports, column) = (self.site.supports, self.read_column(probe, room));
+        let carrier = || {
+            column
+                .floors
+                .iter()
+                .find(|it| supports.carries(it.hit.placement, it.hit.face, plant.pivot))
+        };
+        let floor = column.between(*contact.start(), *contact.end()).next().or_else(carrier)?;
         Some(Footing::of(&floor.hit, floor.support))
     }
 

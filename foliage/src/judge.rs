@@ -9,6 +9,9 @@ use crate::{
     foot, pivot,
 };
 
+/// A sheet that is nearer than this to what is under it shelters nothing.
+const LOWEST_ROOF_M: f32 = 1.0;
+
 /// How a plant meets the ground.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Contact {
@@ -267,10 +270,13 @@ impl<'a, S: Surface> Judge<'a, S> {
                 .reject_from(self.site.up.as_dvec3())
                 .length()
         };
+        let may_be_roof = |land: u32| {
+            lowest > LOWEST_ROOF_M * self.site.metre && width(land) < width(on.placement)
+        };
         match bare {
-            // Only an open sheet that is wider than the rock is surely land, and no roof or bridge.
+            // Only an open sheet is surely land, and no bridge.
             Contact::Buried(under)
-                if land().all(|hit| hit.front) && width(under.placement) > width(on.placement) =>
+                if land().all(|hit| hit.front) && !may_be_roof(under.placement) =>
             {
                 bare
             }

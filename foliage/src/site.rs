@@ -60,6 +60,11 @@ pub trait Supports: Sync {
     fn excuses(&self, _placement: u32, _face: u32, _pivot: DVec3) -> bool {
         false
     }
+
+    /// Whether such a plant still rises and falls with the face, as one that touches it does.
+    fn carries(&self, _placement: u32, _face: u32, _pivot: DVec3) -> bool {
+        false
+    }
 }
 
 impl Supports for Support {

@@ -12,6 +12,11 @@ fn require(holds: bool, rule: &'static str) -> Result<(), Error> {
     holds.then_some(()).ok_or(Error::Number(rule))
 }
 
+/// How far its cliff layer raises a corner, in steps.
+fn lift(corner: Corner) -> f64 {
+    f64::from(corner.elevation() - i32::from(corner.height))
+}
+
 impl Terrain {
     pub(crate) fn raised(&self, brush: &Brush, amount: f64, softness: f64) -> Changes {
         let steps = self.steps(amount, "amount must be finite")?;
@@ -23,9 +28,8 @@ impl Terrain {
             let at = (at + 0.5).min(self.tiles().end.position());
             self.corner(Spot::new(at.x as u16, at.y as u16))
         });
-        let lift = f64::from(start.elevation() - i32::from(start.height));
         let target = match height {
-            Some(height) => self.steps(height, "height must be finite")? - lift,
+            Some(height) => self.steps(height, "height must be finite")? - lift(start),
             None => start.height.into(),
         };
         self.sculpted(brush, softness, |_, _| target)
@@ -42,11 +46,11 @@ impl Terrain {
     }
 
     /// The patch that gives every corner the height, in the world's units, that `height` gives for
-    /// its place: from (0, 0) in the south-west to (1, 1). Cliffs keep their steps on top of that.
+    /// its place: from (0, 0) in the south-west to (1, 1). That includes its cliff layer, which stays.
     pub fn plan_heights(&self, height: impl Fn(DVec2) -> f64) -> Result<Patch, Error> {
         let (size, step) = (self.tiles().end.position(), self.layout().step());
-        self.sculpted(&Brush::All, 0.0, |spot, _| height(spot.position() / size) / step)
-            .map(Patch::from)
+        let target = |spot: Spot, corner| height(spot.position() / size) / step - lift(corner);
+        self.sculpted(&Brush::All, 0.0, target).map(Patch::from)
     }
 
     fn steps(&self, height: f64, rule: &'static str) -> Result<f64, Error> {

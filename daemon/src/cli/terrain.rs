@@ -176,6 +176,10 @@ fn baked(out: &mut Out<'_>, baked: &Baked) -> io::Result<()> {
     if !baked.generated.is_empty() {
         writeln!(out, "Generated art for {}.", Plain(baked.generated.join(", ")))?;
     }
+    if baked.omitted > 0 {
+        let doodads = super::text::count(baked.omitted.into(), "doodad");
+        writeln!(out, "Left out {doodads}, which this kind of file cannot hold.")?;
+    }
     wrote(out, &baked.written)
 }
 

@@ -54,3 +54,13 @@ fn a_path_may_have_spaces_other_scripts_and_capitals() {
         run(&["check", "my лес\\Лес 1.GLTF"]).assert_fails(&["/ separates folders"]);
     }
 }
+
+#[test]
+fn a_level_is_never_written_under_the_name_of_another_kind() {
+    let folder = Folder::with(&Level::flat());
+    for extension in ["gltf", "tscn", "T3D", "lwmap", "w3e"] {
+        folder.write(&format!("other.{extension}"), "mine");
+        folder.run(&format!("fix level.glb -o other.{extension}")).assert_fails(&[".glb file"]);
+        assert_eq!(folder.read(&format!("other.{extension}")), b"mine");
+    }
+}

@@ -107,9 +107,13 @@ fn after_a_sculpt_exactly_the_doodads_on_moved_ground_are_found_and_then_seated(
         for &(target, at, is_fixed) in &all {
             let [old, new] =
                 [&before, &sculpted].map(|world| terrain(world).height_at(at.truncate()));
-            let tile = terrain(&before)
-                .tile(terrain(&before).locate(terrain(&before).layout().to_grid(at.truncate())).0);
-            if is_fixed || old == new || tile.is_cliff() || tile.has(Corner::RAMP) {
+            let spot = terrain(&before).locate(terrain(&before).layout().to_grid(at.truncate())).0;
+            let tile = terrain(&before).tile(spot);
+            let ground =
+                terrain(&sculpted).tile(spot).corners.map(|it| f64::from(it.elevation()) / 4.0);
+            let is_far = ground.iter().all(|it| at.z < it - 128.0)
+                || ground.iter().all(|it| at.z > it + 128.0);
+            if is_fixed || old == new || (!is_far && (tile.is_cliff() || tile.has(Corner::RAMP))) {
                 assert!(!findings.contains(&target), "{target:?} of {map:?}");
             } else if (new - old).abs() > 1.0 && (!tile.has(Corner::WATER) || new > at.z + 1.0) {
                 assert!(findings.contains(&target), "{target:?} of {map:?}");

@@ -22,7 +22,8 @@ fn the_picture_from_above_is_the_baked_one() {
     folder.report("terrain bake a.lwmap -o out --tileset art --cell 16");
     let view = "--size 192x128 --eye 0,0,900 --target 0,0,0 --ortho-width 1536 --unlit";
     let report = folder.report(&format!("render a.lwmap -o a.png --tileset art --cell 16 {view}"));
-    assert_eq!(report["warnings"], json!([]));
+    let [warning] = &report["warnings"].as_array().unwrap()[..] else { panic!("{report}") };
+    assert!(warning.as_str().unwrap().contains("of Ldrt, Ldro, Ldrg, Lgrs, Lgrd, so"));
     let [drawn, baked] = ["a.png", "out/colour.png"].map(|name| image(&folder, name));
     let parts = drawn.pixels().as_flattened().iter().zip(baked.pixels().as_flattened());
     assert!(parts.map(|(a, b)| a.abs_diff(*b)).max() <= Some(4));
@@ -67,4 +68,26 @@ fn every_real_map_fills_its_picture() {
         let is_cut = (0..90).any(|y| picture.get(0, y)[3].max(picture.get(159, y)[3]) > 0);
         assert!(covered > 160 * 90 / 8 && !is_cut, "{covered} pixels of {map:?}");
     }
+}
+
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn terrain_can_be_picked_and_a_view_from_above_can_be_turned() {
+    let folder = with_map();
+    let from = |around: u32| {
+        let view =
+            format!("--orbit {around},90 --size 64x64 --fov 0 --cell 8 --pick 32,32 --pick 0,0");
+        let report = folder.report(&format!("render a.lwmap -o a.png {view}"));
+        assert_eq!(
+            [&report["picks"][0]["path"], &report["picks"][1]],
+            [&json!("Terrain"), &json!(null)]
+        );
+        image(&folder, "a.png")
+    };
+    let (north, east) = (from(0), from(90));
+    let is_near = |a: [u8; 4], b: [u8; 4]| a.iter().zip(b).all(|(a, b)| a.abs_diff(b) <= 8);
+    assert!(
+        is_near(north.get(57, 57), east.get(6, 57))
+            && !is_near(north.get(57, 57), east.get(57, 57))
+    );
 }

@@ -83,3 +83,59 @@ fn the_exported_mesh_is_in_metres_with_y_up_and_faces_the_sky() {
         assert!((b - a).cross(c - a).y > 0.0);
     }
 }
+
+#[test]
+fn a_baked_heightmap_changes_nothing_on_a_map_with_cliffs() {
+    let (folder, before) = (with_map(), crate::MAP);
+    folder.report("terrain bake a.lwmap -o out --cell 8");
+    let facts: Value = serde_json::from_slice(&folder.read("out/terrain.json")).unwrap();
+    let (low, high) = (&facts["heights"][0], &facts["heights"][1]);
+    folder.report(&format!(
+        "terrain heightmap a.lwmap --image out/height.png --low {low} --high {high} --in-place"
+    ));
+    assert_eq!(folder.read("a.lwmap"), before.as_bytes());
+}
+
+#[test]
+fn doodads_on_cliffs_follow_and_are_found_when_far_from_any_part_of_them() {
+    let folder = with_map();
+    let raise = "terrain raise a.lwmap --brush all --amount 1000";
+    folder.report(&format!("{raise} -o left.lwmap"));
+    assert_eq!(folder.report("check left.lwmap --object Post")["summary"]["findings"], 2);
+    folder.report(&format!("{raise} --follow -o followed.lwmap"));
+    let text = String::from_utf8(folder.read("followed.lwmap")).unwrap();
+    assert!(
+        text.contains("doodad 900 520 1040 ") && text.contains("doodad 900 850 1005 "),
+        "{text}"
+    );
+}
+
+#[test]
+fn a_warcraft_terrain_keeps_its_tileset_and_cliffs_on_its_way_through_our_file() {
+    let folder = Folder::new();
+    folder.report("terrain new -o new.w3e --size 32x32");
+    let mut bytes = folder.read("new.w3e");
+    let cliffs = bytes.windows(8).position(|it| it == b"CLdiCLgr").unwrap();
+    bytes[8] = b'A';
+    bytes[cliffs..cliffs + 8].copy_from_slice(b"CAgrCAdi");
+    folder.write("a.w3e", &bytes);
+    folder.report("terrain export a.w3e -o a.lwmap");
+    folder.report("terrain set a.lwmap --border locked --in-place");
+    folder.report("terrain export a.lwmap -o b.w3e");
+    assert!(folder.read("b.w3e") == bytes);
+    folder.run("terrain export a.lwmap -o a.obj").assert_fails(&[".lwmap, .w3e or .glb"]);
+}
+
+#[test]
+fn a_plain_square_image_is_a_texture_that_tiles_and_normals_need_no_colours() {
+    let folder = with_map();
+    write_plain(&folder, "plain/grass.png", [32, 32], [0, 200, 0, 255]);
+    write_plain(&folder, "named/grass.tiling.png", [32, 32], [0, 200, 0, 255]);
+    write_plain(&folder, "bumps/grass.normal.png", [32, 32], [9, 128, 200, 255]);
+    for art in ["plain", "named", "bumps"] {
+        folder.report(&format!("terrain bake a.lwmap -o {art}-out --tileset {art} --cell 8"));
+    }
+    assert!(folder.read("plain-out/atlas.png") == folder.read("named-out/atlas.png"));
+    assert!(folder.path("bumps-out/normal.png").exists());
+    folder.run("render a.lwmap --tileset plain -o plain/grass.png").assert_fails(&["tileset"]);
+}

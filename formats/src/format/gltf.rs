@@ -8,7 +8,7 @@ use levelwright_world::{Edit, LevelId, MeshId, ObjectId, World};
 use super::{Difference, Format, Kind, Output, Rendered, Replacements, SideFiles, Source};
 use crate::{
     Batching, NodeSpan, ReadError, Refusal, WriteError,
-    disk::{self, Seen},
+    disk::Seen,
     gltf::{self, Changes, Set},
     look::Looks,
 };
@@ -63,8 +63,7 @@ impl Format for Set {
     }
 
     fn right_extension(&self, level: LevelId, name: &Path) -> Option<&'static str> {
-        let (right, wrong) = self.document(level).extensions()?;
-        disk::has_extension(name, wrong).then_some(right)
+        super::unless_own(name, self.document(level).extensions())
     }
 
     fn batching(&self) -> Option<&dyn Batching> {

@@ -8,7 +8,7 @@ use levelwright_world::{Edit, LevelId, MeshId, ObjectId, World};
 use super::{Difference, Format, Kind, Output, Rendered, Replacements, SideFiles, Source};
 use crate::{
     Batching, NodeSpan, ReadError, Refusal, WriteError,
-    disk::{self, Seen},
+    disk::Seen,
     godot::{self, Changes, Scenes},
     look::Looks,
 };
@@ -66,8 +66,7 @@ impl Format for Scenes {
     }
 
     fn right_extension(&self, _: LevelId, name: &Path) -> Option<&'static str> {
-        let wrong = ["scn", "res", "tres", "glb", "gltf", "t3d"];
-        wrong.iter().any(|wrong| disk::has_extension(name, wrong)).then_some("tscn")
+        super::unless_own(name, &["tscn"])
     }
 
     fn batching(&self) -> Option<&dyn Batching> {

@@ -202,3 +202,13 @@ pub trait Difference {
         Ok(None)
     }
 }
+
+/// The first of a format's `own` extensions, if `name` has that of another kind of level.
+pub fn unless_own(name: &Path, own: &[&'static str]) -> Option<&'static str> {
+    const KNOWN: [&str; 14] = [
+        "glb", "gltf", "tscn", "scn", "res", "tres", "t3d", "umap", "uasset", "lwmap", "w3e",
+        "w3x", "w3m", "doo",
+    ];
+    let is_other = |it: &&str| !own.contains(it) && crate::disk::has_extension(name, it);
+    own.first().copied().filter(|_| KNOWN.iter().any(is_other))
+}

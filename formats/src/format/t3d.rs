@@ -8,7 +8,7 @@ use levelwright_world::{Edit, LevelId, MeshId, ObjectId, World};
 use super::{Difference, Format, Kind, Source};
 use crate::{
     Batching, NodeSpan, ReadError, Refusal,
-    disk::{self, Seen},
+    disk::Seen,
     look::Looks,
     t3d::{self, Changes, Levels},
 };
@@ -61,8 +61,7 @@ impl Format for Levels {
     }
 
     fn right_extension(&self, _: LevelId, name: &Path) -> Option<&'static str> {
-        let others = ["glb", "gltf", "tscn", "umap", "uasset"];
-        others.iter().any(|other| disk::has_extension(name, other)).then_some("t3d")
+        super::unless_own(name, &["t3d"])
     }
 
     fn batching(&self) -> Option<&dyn Batching> {

@@ -171,10 +171,13 @@ impl Instancing {
 }
 
 impl Document {
-    /// The extension that fits its container and the one that does not, if it has one yet.
-    pub fn extensions(&self) -> Option<(&'static str, &'static str)> {
-        let both = if self.container.is_binary() { ("glb", "gltf") } else { ("gltf", "glb") };
-        (!self.is_blank).then_some(both)
+    /// Those that fit its container; both if it has none yet.
+    pub fn extensions(&self) -> &'static [&'static str] {
+        match (self.is_blank, self.container.is_binary()) {
+            (true, _) => &["glb", "gltf"],
+            (false, true) => &["glb"],
+            (false, false) => &["gltf"],
+        }
     }
 
     /// The ids of the meshes that were read from it.

@@ -8,6 +8,9 @@ use levelwright_world::{ObjectId, World};
 use super::{Compared, Maps, Storage, mesh, native, warcraft::TerrainFile};
 use crate::{Files, Refusal, disk};
 
+const NO_SUCH_KIND: Refusal =
+    Refusal::Unsupported("a terrain can be written as a .lwmap, .w3e or .glb file");
+
 /// A kind of file that a terrain can be written to afresh.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Export {
@@ -27,11 +30,16 @@ impl Export {
         match () {
             () if is("w3e") => Ok(Self::Warcraft),
             () if is("glb") => Ok(Self::Mesh),
-            () if ["gltf", "w3x", "w3m", "doo", "png"].into_iter().any(is) => {
-                Err(Refusal::Unsupported("a terrain can be written as a .lwmap, .w3e or .glb file"))
-            }
+            () if ["gltf", "w3x", "w3m", "doo", "png"].into_iter().any(is) => Err(NO_SUCH_KIND),
             () => Ok(Self::Native),
         }
+    }
+
+    /// The same for a conversion, where any other extension names a format that is not written.
+    pub fn named_by(name: &Path) -> Result<Self, Refusal> {
+        let kind = Self::for_name(name)?;
+        let is_said = kind != Self::Native || disk::has_extension(name, native::EXTENSION);
+        is_said.then_some(kind).ok_or(NO_SUCH_KIND)
     }
 
     /// The bytes of a new map with no doodads.
@@ -39,9 +47,9 @@ impl Export {
         match self {
             Self::Native => {
                 native::check(terrain.settings(), std::iter::empty())?;
-                Ok(native::write(terrain, std::iter::empty(), metres_per_unit).into())
+                Ok(native::write(terrain, std::iter::empty(), metres_per_unit, None).into())
             }
-            Self::Warcraft => TerrainFile::create(terrain),
+            Self::Warcraft => TerrainFile::create(terrain, None),
             Self::Mesh => Err(Refusal::Unsupported("a map is a .lwmap or .w3e file")),
         }
     }
@@ -68,13 +76,16 @@ impl Files {
         compared.maps.check_state(world, object)?;
         let (terrain, doodads, unit) =
             (compared.terrain(document), compared.doodads(document), document.map.metres_per_unit);
+        let scenery = document.map.scenery.as_ref();
         match (to, &document.storage) {
             (Export::Native, _) => {
-                Ok(native::write(terrain, doodads.iter().map(|kept| &kept.doodad), unit).into())
+                Ok(native::write(terrain, doodads.iter().map(|kept| &kept.doodad), unit, scenery)
+                    .into())
             }
             (Export::Warcraft, Storage::Warcraft(stored)) => {
                 Ok(stored.patched(&document.map, terrain, &doodads).0.into())
             }
+            (Export::Warcraft, _) => TerrainFile::create(terrain, scenery),
             _ => to.map(terrain, unit),
         }
     }

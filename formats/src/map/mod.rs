@@ -24,8 +24,8 @@ pub use self::{
 };
 use crate::{
     ReadError, Refusal, WriteError,
-    disk::{self, Confinement, Seen},
-    format::{Difference, Format, Kind, Output, Rendered, Source},
+    disk::{Confinement, Seen},
+    format::{Difference, Format, Kind, Output, Rendered, Source, unless_own},
     look::Looks,
     snapshot::is_same_object,
 };
@@ -40,6 +40,8 @@ struct Map {
     terrain: Terrain,
     doodads: Vec<Doodad>,
     metres_per_unit: f64,
+    /// What Warcraft draws it with, if it came from there.
+    scenery: Option<warcraft::Scenery>,
 }
 
 /// What is wrong with a file, and where.
@@ -168,13 +170,10 @@ impl Format for Maps {
     }
 
     fn right_extension(&self, level: LevelId, name: &Path) -> Option<&'static str> {
-        let (right, wrong) = match self.document(level).storage {
-            Storage::Native(_) => {
-                (native::EXTENSION, &["glb", "gltf", "w3e", "w3x", "w3m", "doo"][..])
-            }
-            Storage::Warcraft(_) => ("w3e", &["glb", "gltf", native::EXTENSION][..]),
-        };
-        wrong.iter().any(|wrong| disk::has_extension(name, wrong)).then_some(right)
+        match self.document(level).storage {
+            Storage::Native(_) => unless_own(name, &[native::EXTENSION]),
+            Storage::Warcraft(_) => unless_own(name, &["w3e", "w3x", "w3m", "doo"]),
+        }
     }
 }
 
@@ -250,7 +249,12 @@ impl Difference for Compared<'_> {
             }
             Storage::Native(old) => {
                 let doodads = doodads.iter().map(|kept| &kept.doodad);
-                let text = native::write(terrain, doodads, document.map.metres_per_unit);
+                let text = native::write(
+                    terrain,
+                    doodads,
+                    document.map.metres_per_unit,
+                    document.map.scenery.as_ref(),
+                );
                 Ok(Rendered { bytes: native::in_style_of(old, text), ..Rendered::default() })
             }
             Storage::Warcraft(stored) => {

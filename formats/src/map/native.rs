@@ -7,7 +7,7 @@ use glam::{DVec2, Vec3};
 use levelwright_geom::parallel;
 use levelwright_terrain::{self as terrain, Change, Corner, Layout, Settings, Terrain};
 
-use super::{Doodad, Flaw, Map};
+use super::{Doodad, Flaw, Map, warcraft::Scenery};
 use crate::Refusal;
 
 pub const EXTENSION: &str = "lwmap";
@@ -60,6 +60,7 @@ pub fn write<'a>(
     terrain: &Terrain,
     doodads: impl Iterator<Item = &'a Doodad>,
     metres_per_unit: f64,
+    scenery: Option<&Scenery>,
 ) -> String {
     let Layout { tiles: [columns, rows], tile_size, origin: DVec2 { x, y } } = terrain.layout();
     let Settings { textures, budget, locks_border, seed } = terrain.settings();
@@ -68,6 +69,7 @@ pub fn write<'a>(
         "{MARK} {VERSION}\ntiles {columns} {rows}\norigin {x} {y}\ntile-size {tile_size}\n\
          metres-per-unit {metres_per_unit}\nbudget {budget}\nborder {border}\nseed {seed}\n"
     );
+    text.extend(scenery.and_then(Scenery::spelt).map(|it| format!("warcraft {it}\n")));
     textures.iter().for_each(|id| _ = writeln!(text, "palette {id}"));
     let lines = parallel::map(*rows as usize + 1, |y| write_row(terrain, y as u16));
     for channel in 0..CHANNELS.len() {
@@ -208,11 +210,16 @@ pub(super) fn read(bytes: &[u8]) -> Result<Map, Flaw> {
     }
 
     let (mut map, mut given) =
-        (Map { terrain, doodads: Vec::new(), metres_per_unit }, HashSet::new());
+        (Map { terrain, doodads: Vec::new(), metres_per_unit, scenery: None }, HashSet::new());
     for line in &lines {
         match line.keyword {
             MARK | "tiles" | "origin" | "tile-size" | "metres-per-unit" | "budget" | "border"
             | "seed" | "palette" => {}
+            "warcraft" => {
+                let wrong =
+                    || line.flaw("expected a tileset's letter, and cliffs of four letters each");
+                map.scenery = Some(Scenery::parse(only("warcraft")?.rest).ok_or_else(wrong)?);
+            }
             "doodad" => map.doodads.push(read_doodad(line)?),
             keyword => {
                 let channel = CHANNELS.iter().find(|channel| channel.name == keyword);

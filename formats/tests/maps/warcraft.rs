@@ -94,6 +94,16 @@ fn a_folder_is_copied_whole_whatever_the_case_of_its_names() {
 }
 
 #[test]
+fn a_map_is_not_mixed_into_the_folder_of_another() {
+    let root = tempfile::tempdir().unwrap();
+    let ((world, files), other) = (open(&folder(root.path())), root.path().join("other"));
+    fs::create_dir(&other).unwrap();
+    fs::write(other.join("war3map.w3u"), "units").unwrap();
+    assert!(save(&world, &files, &other).unwrap_err().to_string().contains("war3map.w3u"));
+    assert!(!other.join("war3map.w3e").exists());
+}
+
+#[test]
 fn nobody_elses_doodads_are_overwritten() {
     let root = tempfile::tempdir().unwrap();
     let map = folder(root.path());

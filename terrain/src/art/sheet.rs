@@ -79,7 +79,12 @@ impl Sheet {
                 _ => (x / cell, y / cell),
             };
             let pixel = |x: u32, y: u32| {
-                image.get(column * own + x.min(own - 1), row * own + y.min(own - 1))
+                let (x, y) = (x.min(own - 1), y.min(own - 1));
+                // Filtering blends in the colour of a hole, which painting tools leave black.
+                match (image.get(column * own + x, row * own + y), image.get(x, y)) {
+                    ([.., 0], [red, green, blue, _]) => [red, green, blue, 0],
+                    (shown, _) => shown,
+                }
             };
             if own == cell {
                 return pixel(x % cell, y % cell);

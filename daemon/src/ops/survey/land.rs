@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 use levelwright_foliage::{Firmness, Support, Supports, names::Hints};
 use levelwright_formats::scene_classes;
 use levelwright_geom::{Bounds, Ground};
-use levelwright_terrain::{Corner, Terrain};
+use levelwright_terrain::{Corner, Terrain, Tile};
 use levelwright_world::{Classes, Flags, Geometry, Instances, MeshId, ObjectId};
 
 use super::{
@@ -195,21 +195,48 @@ impl Supports for Land {
         plant == ground || self.common_level.is_some_and(|common| [plant, ground].contains(&common))
     }
 
-    /// On cliffs and ramps the game stands things on models that the map does not hold. In water
-    /// they may be anywhere from the bed to the surface.
+    /// In water a doodad may be anywhere from the bed to the surface.
     fn excuses(&self, placement: u32, face: u32, pivot: DVec3) -> bool {
-        let piece = self.piece_of(placement);
-        let Some(terrain) = self.terrain_of(piece) else { return false };
-        let (pivot, layout) = (piece.transform.inverse().transform_point3(pivot), terrain.layout());
-        terrain.tile_with_index(face).map(|spot| terrain.tile(spot)).is_some_and(|tile| {
+        let is_afloat = |(terrain, tile, pivot): (&Terrain, Tile, DVec3)| {
             let is_under_water = |corner: &Corner| {
-                pivot.z <= f64::from(i32::from(corner.water) - LEAST_WATER_DROP) * layout.step()
+                let level = i32::from(corner.water) - LEAST_WATER_DROP;
+                pivot.z <= f64::from(level) * terrain.layout().step()
             };
-            let is_afloat = tile.has(Corner::WATER)
+            tile.has(Corner::WATER)
                 && pivot.z > terrain.height_at(pivot.truncate())
-                && tile.corners.iter().any(is_under_water);
-            tile.is_cliff() || tile.has(Corner::RAMP) || is_afloat
+                && tile.corners.iter().any(is_under_water)
+        };
+        self.carries(placement, face, pivot)
+            || self.tile_under(placement, face, pivot).is_some_and(is_afloat)
+    }
+
+    /// On cliffs and ramps the game stands things on models that the map does not hold. In real maps
+    /// those are never as much as one layer beyond the tile's corners.
+    fn carries(&self, placement: u32, face: u32, pivot: DVec3) -> bool {
+        self.tile_under(placement, face, pivot).is_some_and(|(terrain, tile, pivot)| {
+            let steps = pivot.z / terrain.layout().step();
+            let above = tile
+                .corners
+                .map(|it| (steps - f64::from(it.elevation())) / f64::from(Corner::STEPS));
+            (tile.is_cliff() || tile.has(Corner::RAMP))
+                && above.iter().any(|&layers| layers <= 1.0)
+                && above.iter().any(|&layers| layers >= -1.0)
         })
+    }
+}
+
+impl Land {
+    /// If the face is a tile: its terrain, itself, and `point` in the terrain's space.
+    fn tile_under(
+        &self,
+        placement: u32,
+        face: u32,
+        point: DVec3,
+    ) -> Option<(&Terrain, Tile, DVec3)> {
+        let piece = self.piece_of(placement);
+        let terrain = self.terrain_of(piece)?;
+        let tile = terrain.tile(terrain.tile_with_index(face)?);
+        Some((terrain, tile, piece.transform.inverse().transform_point3(point)))
     }
 }
 

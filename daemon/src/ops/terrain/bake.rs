@@ -68,6 +68,8 @@ pub struct Baked {
     pub written: Vec<PathBuf>,
     /// The textures whose art was generated.
     pub generated: Vec<String>,
+    /// How many doodads an export had no place for.
+    pub omitted: u32,
 }
 
 fn png(image: &Image) -> io::Result<Vec<u8>> {
@@ -145,14 +147,18 @@ impl Session {
         let files = files
             .map(|(name, bytes)| Ok((params.path.join(name), bytes.map_err(at(&params.path))?)));
         let written = self.files.write_derived(files.collect::<Result<_, Error>>()?)?;
-        Ok(Baked { revision: self.revision, written, generated: art.generated })
+        Ok(Baked { revision: self.revision, written, generated: art.generated, omitted: 0 })
     }
 
     /// Writes a map as a textured mesh, or as a map of another kind.
     pub fn export_terrain(&self, params: &ExportParams, access: &Access) -> Result<Baked, Error> {
         let ((id, terrain), path) = (self.map(params.id.as_deref())?, &params.path);
         access.permit(path)?;
-        let (bytes, generated) = match Export::for_name(path).map_err(unsupported(path))? {
+        let kind = Export::named_by(path).map_err(unsupported(path))?;
+        let doodads =
+            self.world.children(id).filter_map(|it| self.world.object(it)?.instances.as_ref());
+        let omitted = doodads.filter(|_| kind != Export::Native).map(|all| all.count()).sum();
+        let (bytes, generated) = match kind {
             Export::Mesh => {
                 let art =
                     params.art.load(&terrain.settings().textures, self.files.confinement())?;
@@ -170,6 +176,7 @@ impl Session {
             revision: self.revision,
             written: self.files.write_derived(vec![(path.clone(), bytes)])?,
             generated,
+            omitted,
         })
     }
 }

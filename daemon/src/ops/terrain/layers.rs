@@ -16,6 +16,8 @@ pub struct TerrainLayers(BTreeMap<ObjectId, Kept>);
 
 struct Kept {
     layer: TerrainLayer,
+    /// The textures that a tileset was given for, and had no colours of.
+    lacking: Vec<String>,
     /// What its art was made from: the palette, the tileset and the cell.
     source: (Vec<String>, Option<PathBuf>, Option<u32>),
 }
@@ -44,17 +46,21 @@ impl TerrainLayers {
         for (id, terrain) in world.terrains() {
             let textures = &terrain.settings().textures;
             let source = (textures.clone(), art.tileset.clone(), art.cell);
-            let mut layer = match olds.remove(&id).filter(|old| old.source == source) {
-                Some(old) => old.layer,
+            let (mut layer, lacking) = match olds.remove(&id).filter(|old| old.source == source) {
+                Some(old) => (old.layer, old.lacking),
                 None => {
-                    let Tileset { colour: color, normal, roughness, .. } =
+                    let Tileset { colour: color, normal, roughness, generated } =
                         art.load(textures, files.confinement())?;
-                    TerrainLayer::new(terrain, Arc::new(TerrainArt { color, normal, roughness }))
+                    let atlases = Arc::new(TerrainArt { color, normal, roughness });
+                    (
+                        TerrainLayer::new(terrain, atlases),
+                        if art.tileset.is_some() { generated } else { Vec::new() },
+                    )
                 }
             };
             layer.update(terrain);
             layer.placement = world.transform_of(id.into());
-            self.0.insert(id, Kept { layer, source });
+            self.0.insert(id, Kept { layer, lacking, source });
         }
         Ok(())
     }
@@ -65,6 +71,15 @@ impl TerrainLayers {
             .iter()
             .flat_map(|(&id, kept)| kept.layer.bounds().map(move |bounds| (id, bounds)))
             .collect()
+    }
+
+    /// What could not be drawn with the user's art.
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        let lacking =
+            self.0.values().map(|kept| kept.lacking.join(", ")).filter(|it| !it.is_empty());
+        lacking.map(|ids| {
+            format!("the tileset has no PNG file of the colours of {ids}, so they are generated")
+        })
     }
 
     /// For the renderer.

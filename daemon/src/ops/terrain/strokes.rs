@@ -193,7 +193,7 @@ impl PaintParams {
         let (id, textures) = (&self.texture, &terrain.settings().textures);
         match index_of(textures, id) {
             Some(texture) => self.brush.plan(terrain, self.rules.action(texture)),
-            None if self.add => {
+            None if self.add && id.parse::<u32>().is_err() => {
                 let (mut settings, mut trial) = (terrain.settings().clone(), terrain.clone());
                 settings.textures.push(id.clone());
                 let settings = Some(settings.into());
@@ -204,7 +204,7 @@ impl PaintParams {
                 })
             }
             None => Err(Error::Invalid(format!(
-                "the map has no texture {id:?}, only {}; `add` would add it",
+                "the map has no texture {id:?}, only {}; `add` adds one by its id",
                 textures.join(", ")
             ))),
         }

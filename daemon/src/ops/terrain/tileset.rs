@@ -1,9 +1,10 @@
 //! The art for a palette: the user's where there is some, and otherwise generated.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use levelwright_formats::{Confinement, Picture};
 use levelwright_terrain::art::{Atlas, Encoding, Image, Sheet};
+use levelwright_world::World;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -55,7 +56,36 @@ impl Source {
     }
 }
 
+fn is_art(path: &Path, textures: &[String]) -> bool {
+    let (name, suffixes) =
+        (path.file_name().unwrap_or_default(), ["", ".tiling", MAPS[0].0, MAPS[1].0]);
+    textures
+        .iter()
+        .any(|id| suffixes.iter().any(|it| name.eq_ignore_ascii_case(format!("{id}{it}.png"))))
+}
+
 impl TilesetParams {
+    /// Fails if writing `output` would replace art of the world's terrain.
+    pub fn protect(
+        &self,
+        output: &Path,
+        world: &World,
+        confinement: &Confinement,
+    ) -> Result<(), Error> {
+        let is_used =
+            |path: &&PathBuf| world.terrains().any(|(_, it)| is_art(path, &it.settings().textures));
+        let resolved = |path: &Path| confinement.admit(path).ok().flatten();
+        match self
+            .listed(confinement)?
+            .iter()
+            .filter(is_used)
+            .any(|it| resolved(it) == resolved(output))
+        {
+            true => Err(Error::Invalid(format!("{} is art of the tileset", output.display()))),
+            false => Ok(()),
+        }
+    }
+
     /// Reads or generates the art for `textures`.
     pub fn load(&self, textures: &[String], confinement: &Confinement) -> Result<Tileset, Error> {
         let listed = self.listed(confinement)?;
@@ -65,17 +95,19 @@ impl TilesetParams {
                 .iter()
                 .find(|path| path.file_name().is_some_and(|own| own.eq_ignore_ascii_case(&name)));
             let Some(path) = found else { return Ok(None) };
-            Ok(Some(Source {
-                path: path.clone(),
-                image: Picture::read(path, confinement)?.to_image(),
-                is_tiling,
-            }))
+            let image = Picture::read(path, confinement)?.to_image();
+            let [width, height] = image.size();
+            // A square with no holes cannot be masks.
+            let is_plain = || width == height && image.pixels().iter().all(|it| it[3] == u8::MAX);
+            let is_tiling = is_tiling || (suffix.is_empty() && is_plain());
+            Ok(Some(Source { path: path.clone(), image, is_tiling }))
         };
         let colours = textures.iter().map(|id| {
             read(id, "", false)?.map_or_else(|| read(id, ".tiling", true), |sheet| Ok(Some(sheet)))
         });
         let colours = colours.collect::<Result<Vec<_>, _>>()?;
-        if let Some(folder) = self.tileset.as_ref().filter(|_| colours.iter().all(Option::is_none))
+        if let Some(folder) =
+            self.tileset.as_ref().filter(|_| !listed.iter().any(|it| is_art(it, textures)))
         {
             let (folder, id) = (folder.display(), textures.first().map_or("", |id| id));
             return Err(Error::Invalid(format!(

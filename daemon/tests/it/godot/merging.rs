@@ -214,7 +214,8 @@ fn a_batch_that_was_given_another_look_keeps_it_and_its_originals() {
     folder.merge_scene("");
     let merged = folder.text("merged.tscn");
     let second = "multimesh = SubResource(\"MultiMesh_lw004\")";
-    let mesh = merged.lines().rfind(|line| line.starts_with("mesh = ")).unwrap();
+    let mesh =
+        merged.lines().rfind(|line| line.starts_with("mesh = ") && line.contains("_lw")).unwrap();
     for edited in [
         merged.replace(second, &format!("cast_shadow = 0\n{second}")),
         merged.replace(second, &format!("visibility_range_end = 9.0\n{second}")),

@@ -15,7 +15,7 @@ use bytes::Bytes;
 use levelwright_terrain::{Change, Settings, Terrain};
 use walkdir::WalkDir;
 
-pub use self::terrain::TerrainFile;
+pub use self::terrain::{Scenery, TerrainFile};
 use self::{archive::Archive, doodads::DoodadFile};
 use super::{Flaw, Kept, Map};
 use crate::{
@@ -151,13 +151,17 @@ pub(super) fn read(
             parts.first().map(|(_, bytes)| (bytes.clone(), name)),
         )
     };
-    let (terrain_file, terrain) =
+    let (terrain_file, terrain, scenery) =
         TerrainFile::read(terrain.0).map_err(|flaw| flaw.in_file(&terrain.1))?;
     let doodads =
         doodads.map(|(bytes, name)| DoodadFile::read(&bytes).map_err(|flaw| flaw.in_file(&name)));
     let (doodad_file, doodads) = doodads.transpose()?.unzip();
-    let map =
-        Map { terrain, doodads: doodads.unwrap_or_default(), metres_per_unit: METRES_PER_UNIT };
+    let map = Map {
+        terrain,
+        doodads: doodads.unwrap_or_default(),
+        metres_per_unit: METRES_PER_UNIT,
+        scenery: Some(scenery),
+    };
     let (file, folder) = (confinement.admit_input(file)?, source.folder.clone());
     Ok((
         map,
@@ -235,6 +239,32 @@ impl Stored {
         });
         let beside = as_listed(output.path.with_extension("doo"));
         parts.extend(beside.file_name().map(|name| name.to_string_lossy().into()).zip(doodads));
+        if destination == Destination::Folder
+            && output.folder != self.folder
+            && !matches!(self.home, Home::File)
+        {
+            let is_foreign = |file: &String| {
+                let is_it = |own: &str| own.eq_ignore_ascii_case(file);
+                file.to_lowercase().starts_with("war3map")
+                    && !is_it(TERRAIN)
+                    && !parts.iter().any(|(own, _)| is_it(own))
+            };
+            let there = fs::read_dir(&output.folder)
+                .into_iter()
+                .flatten()
+                .flatten()
+                .filter(|it| it.path().is_file());
+            if let Some(file) = there
+                .map(|it| it.file_name().to_string_lossy().into_owned())
+                .filter(is_foreign)
+                .min()
+            {
+                let why = format!(
+                    "it holds another map, whose {file} would be mixed into this one; name an empty folder"
+                );
+                return Err(WriteError::Unsupported { path: name.into(), why });
+            }
+        }
         // Naming one file of another map, or a new file, does not give away the doodads beside it.
         let owns_parts = output.resolved.exists()
             && (destination == Destination::Folder

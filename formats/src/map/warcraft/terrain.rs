@@ -71,6 +71,31 @@ impl Version {
     }
 }
 
+/// The letter of a tileset, and the ids of its cliffs.
+#[derive(Clone)]
+pub struct Scenery {
+    tileset: u8,
+    cliffs: Vec<u8>,
+}
+
+impl Scenery {
+    /// `None` unless it is spelt as [`Scenery::spelt`] spells one.
+    pub fn parse(text: &str) -> Option<Self> {
+        let mut words = text.split_ascii_whitespace().map(str::as_bytes);
+        let &[tileset] = words.next()? else { return None };
+        let cliffs: Option<Vec<[u8; 4]>> = words.map(|id| id.try_into().ok()).collect();
+        Some(Self { tileset, cliffs: cliffs?.concat() })
+    }
+
+    /// As `L CLdi CLgr`; `None` if its ids are not such words.
+    pub fn spelt(&self) -> Option<String> {
+        let words = [std::slice::from_ref(&self.tileset)].into_iter().chain(self.cliffs.chunks(4));
+        let words =
+            words.map(|it| str::from_utf8(it).ok().filter(|_| it.iter().all(u8::is_ascii_graphic)));
+        Some(words.collect::<Option<Vec<_>>>()?.join(" "))
+    }
+}
+
 /// A file, and where its parts lie.
 pub struct TerrainFile {
     bytes: Bytes,
@@ -80,7 +105,7 @@ pub struct TerrainFile {
 }
 
 impl TerrainFile {
-    pub(in crate::map) fn read(bytes: Bytes) -> Result<(Self, Terrain), Flaw> {
+    pub(in crate::map) fn read(bytes: Bytes) -> Result<(Self, Terrain, Scenery), Flaw> {
         let mut cursor = Cursor::after(MAGIC, &bytes)?;
         let version = match cursor.read::<u32>()? {
             11 => Version::Eleven,
@@ -91,12 +116,12 @@ impl TerrainFile {
                 );
             }
         };
-        cursor.take(1, 5)?;
+        let tileset = cursor.take(1, 5)?[0];
         let textures = cursor.list(4)?;
         let palette = cursor.at - textures.len()..cursor.at;
         let settings =
             Settings { locks_border: false, ..Settings::new(textures.chunks(4).map(id_text)) };
-        cursor.list(4)?;
+        let scenery = Scenery { tileset, cliffs: cursor.list(4)?.into() };
         let (size, origin) = (cursor.read::<[u32; 2]>()?, cursor.read::<Vec2>()?.as_dvec2());
         let layout = Layout {
             tiles: size.map(|side| side.saturating_sub(1)),
@@ -112,11 +137,11 @@ impl TerrainFile {
                 *corner = records.next().map_or(*corner, |record| version.decode(record));
             });
         }
-        Ok((Self { bytes, version, palette, corners }, terrain))
+        Ok((Self { bytes, version, palette, corners }, terrain, scenery))
     }
 
-    /// The bytes of a new file, with the cliffs that its tileset's editor starts with.
-    pub fn create(terrain: &Terrain) -> Result<Vec<u8>, Refusal> {
+    /// The bytes of a new file, by default with the scenery of Lordaeron in summer.
+    pub fn create(terrain: &Terrain, scenery: Option<&Scenery>) -> Result<Vec<u8>, Refusal> {
         let (Layout { tiles, tile_size, origin }, textures) =
             (*terrain.layout(), &terrain.settings().textures);
         if tile_size != Layout::TILE_SIZE || tiles.iter().any(|&side| side > MOST_TILES) {
@@ -127,9 +152,11 @@ impl TerrainFile {
         let version = if textures.len() <= 16 { Version::Eleven } else { Version::Twelve };
         check_ids(textures.iter())?;
         let ids: Vec<u8> = textures.iter().flat_map(|id| id.bytes()).collect();
-        let mut bytes = [MAGIC.as_bytes(), &(version as u32).to_le_bytes(), b"L"].concat();
+        let (tileset, cliffs) =
+            scenery.map_or((b'L', &b"CLdiCLgr"[..]), |it| (it.tileset, &it.cliffs));
+        let mut bytes = [MAGIC.as_bytes(), &(version as u32).to_le_bytes(), &[tileset]].concat();
         bytes.extend([1, textures.len() as u32].map(u32::to_le_bytes).as_flattened());
-        bytes.extend(ids.iter().chain(b"\x02\0\0\0CLdiCLgr"));
+        bytes.extend(ids.iter().chain(&(cliffs.len() as u32 / 4).to_le_bytes()).chain(cliffs));
         bytes.extend(tiles.map(|side| (side + 1).to_le_bytes()).as_flattened());
         bytes.extend(bytemuck::bytes_of(&origin.as_vec2()));
         for spot in terrain.corners().spots() {
