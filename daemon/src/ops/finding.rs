@@ -66,6 +66,8 @@ pub struct Subject {
     pub path: String,
     /// What it was taken for; empty if it is no plant.
     pub species: Arc<str>,
+    /// The other objects that make one plant with it.
+    pub others: Vec<ObjectId>,
     metre: f32,
 }
 
@@ -79,6 +81,7 @@ impl Subject {
             .unwrap_or_default();
         Self {
             id,
+            others: Vec::new(),
             level,
             file,
             name: label(world, id).into_owned(),
@@ -267,6 +270,16 @@ struct Text<'a>(&'a dyn fmt::Display);
 impl Serialize for Text<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self.0)
+    }
+}
+
+impl Finding {
+    /// Its target, and the other parts of its plant.
+    pub fn parts(&self) -> impl Iterator<Item = Target> {
+        let own = self.target();
+        [own]
+            .into_iter()
+            .chain(self.subject.others.iter().map(move |&object| Target { object, ..own }))
     }
 }
 

@@ -101,12 +101,10 @@ impl<'a> Writer<'a> {
         let (flora, stand) = (&self.stage.flora, self.stage.flora.stand_of(plant));
         self.last.take_if(|last| last.id != stand.named);
         let subject = self.last.get_or_insert_with(|| {
-            Arc::new(Subject::new(
-                self.world,
-                stand.named,
-                flora.varieties[stand.variety as usize].name.clone(),
-                self.stage.metre,
-            ))
+            let species = flora.varieties[stand.variety as usize].name.clone();
+            let mut subject = Subject::new(self.world, stand.named, species, self.stage.metre);
+            subject.others.extend(stand.movers.iter().filter(|&&it| it != stand.named));
+            Arc::new(subject)
         });
         let instance = stand
             .instances

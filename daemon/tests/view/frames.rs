@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
+use levelwright_bench::shapes::Shape;
 use levelwright_formats::look::Pixels;
 use serde_json::{Value, from_value, json};
 
 use crate::{
     client::{Client, World, code},
-    fixture::Folder,
+    fixture::{Folder, Level},
     levels::{grove, isle, stage},
 };
 
@@ -255,4 +256,17 @@ fn a_frame_that_fails_leaves_the_view_as_it_was() {
         assert_eq!(screens.client.refusal("view/frame", params), code::INVALID_PARAMS);
         screens.checked(json!({}));
     }
+}
+
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn any_part_of_a_faulty_plant_picks_the_plant() {
+    let (mut level, block) =
+        (Level::flat(), Shape::cuboid([-1.0, 0.0, -1.0].into(), [1.0, 2.0, 1.0].into()));
+    let trunk = level.add("Oak trunk", &Shape::trunk(0.2, 2.0), [0.0, 1.0, 0.0]);
+    let crown = level.add("Oak leaves", &block, [0.0, 2.8, 0.0]);
+    let folder = Folder::with(&level);
+    let mut screens = Screens::open(&folder, "level.glb");
+    screens.landed(json!({"moves": [{"fly": [crown.to_string()]}]}));
+    assert_eq!(screens.pick(json!({}))["id"], trunk.to_string());
 }

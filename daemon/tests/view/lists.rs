@@ -116,3 +116,12 @@ fn views_are_limited_and_refuse_what_makes_no_sense() {
     client.call("view/close", json!({"view": "1"}));
     client.call("view/findings", named(16));
 }
+
+#[test]
+fn a_pattern_that_matches_nothing_is_named_with_the_findings() {
+    let folder = Folder::with(&grove()).configured("ground = ['Terain']");
+    let mut client = Client::start(&folder);
+    let world = client.open("level.glb");
+    let page = client.call("view/findings", world.alone());
+    assert!(page["slip"].as_str().unwrap().contains("Terain"));
+}

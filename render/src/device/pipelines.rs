@@ -135,7 +135,10 @@ fn streams(features: Features) -> [(usize, VertexStepMode, Vec<wgpu::VertexAttri
     let vertices = wgpu::vertex_attr_array![0 => Float32x3, 1 => Snorm8x4, 2 => Snorm8x4, 3 => Snorm8x4, 4 => Snorm8x4, 5 => Snorm8x4];
     let (stride, count) = match is_hull {
         true => (size_of::<HullVertex>(), vertices.len()),
-        false => (size_of::<BodyVertex>(), 1 + usize::from(features.contains(Features::NORMAL))),
+        false => (
+            size_of::<BodyVertex>(),
+            1 + usize::from(features.intersects(Features::NORMAL | Features::DISPLACE)),
+        ),
     };
     let skins = wgpu::vertex_attr_array![6 => Float32x2, 7 => Unorm16x4].into_iter();
     let skins = skins.zip([Features::UV, Features::COLOR]).filter(|(_, f)| features.contains(*f));

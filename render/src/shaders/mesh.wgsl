@@ -39,7 +39,7 @@ struct Attributes {
     @builtin(vertex_index) vertex: u32, //+ID +POSED
     @builtin(instance_index) instance: u32, //+ID -POSED
     @location(0) position: vec3f,
-    @location(1) normal: vec4f, //+NORMAL|HULL
+    @location(1) normal: vec4f, //+NORMAL|HULL|DISPLACE
     @location(2) edge_0: vec4f, //+HULL
     @location(3) edge_1: vec4f, //+HULL
     @location(4) edge_2: vec4f, //+HULL
@@ -64,14 +64,14 @@ struct Varyings {
 @vertex
 fn vertex_main(in: Attributes) -> Varyings {
     var vertex = Vertex(in.position, vec3f(0.0), vec2f(0.0));
-    vertex.normal = in.normal.xyz; //+NORMAL|HULL
+    vertex.normal = in.normal.xyz; //+NORMAL|HULL|DISPLACE
     vertex.uv = in.uv; //+UV
     var edges = mat4x3f(in.edge_0.xyz, in.edge_1.xyz, in.edge_2.xyz, in.edge_3.xyz); //+HULL
 
     let rows = mat3x4f(in.row_0, in.row_1, in.row_2); //-POSED
     vertex.position = vec4f(in.position, 1.0) * rows; //-POSED
-    let axes = transpose(mat3x3f(rows[0].xyz, rows[1].xyz, rows[2].xyz)); //-POSED +NORMAL|HULL
-    vertex.normal = turned_normal(axes, vertex.normal); //-POSED +NORMAL|HULL
+    let axes = transpose(mat3x3f(rows[0].xyz, rows[1].xyz, rows[2].xyz)); //-POSED +NORMAL|HULL|DISPLACE
+    vertex.normal = turned_normal(axes, vertex.normal); //-POSED +NORMAL|HULL|DISPLACE
     edges = axes * edges; //-POSED +HULL
 
     var position = vertex.position;

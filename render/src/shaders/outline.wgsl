@@ -56,7 +56,9 @@ fn on_hull(position: vec3f, normal: vec3f, edges: mat4x3f, is_on_rim: bool) -> v
     let out = unit(unit(along_normal) + select(vec2f(0.0), away_from_edges, is_on_rim));
 
     // The cosine of each edge's angle from straight in, and the sine, which tells its side.
-    let cosines = select(max(-(xs * out.x + ys * out.y), vec4f(0.0)), vec4f(1.0), is_end_on);
+    // Only the first two, along a rim, can be told to form a notch.
+    let least = select(vec4f(0.0), vec4f(-0.95, -0.95, 0.0, 0.0), is_on_rim);
+    let cosines = select(max(-(xs * out.x + ys * out.y), least), vec4f(1.0), is_end_on);
     let sines = ys * out.x - xs * out.y;
     let on_left = select(vec4f(1.0), cosines, sines > vec4f(0.0));
     let on_right = select(cosines, vec4f(1.0), sines > vec4f(0.0));

@@ -39,7 +39,7 @@ impl Shape {
         let may_repeat =
             part.topology == Topology::Triangles && part.positions.len() * 3 > indices.len();
         let (mut numbers, mut known) = (vec![UNSEEN; part.positions.len()], HashMap::new());
-        let start = self.indices.len() as u32;
+        let (start, first) = (self.indices.len() as u32, self.positions.len());
         for &index in indices {
             let at = index as usize;
             if numbers[at] == UNSEEN {
@@ -61,12 +61,36 @@ impl Shape {
             }
             self.indices.push(numbers[at]);
         }
+        if part.normals.is_empty() && part.topology == Topology::Triangles {
+            self.smooth(start as usize, first, may_repeat);
+        }
         self.spans.push(Span {
             indices: start..self.indices.len() as u32,
             topology: part.topology,
             has_normals: !part.normals.is_empty(),
             has_colors: !part.colors.is_empty(),
         });
+    }
+
+    /// Gives the vertices from `first` the mean normal of their faces, which begin at the index
+    /// `start`. Light ignores it, but a shader that displaces needs one.
+    fn smooth(&mut self, start: usize, first: usize, may_repeat: bool) {
+        let mut known = HashMap::new();
+        let points = Vec::from_iter((first..).zip(&self.positions[first..]).map(|(at, &place)| {
+            if may_repeat {
+                *known.entry(place.to_array().map(f32::to_bits)).or_insert(at)
+            } else {
+                at
+            }
+        }));
+        for face in self.indices[start..].as_chunks::<3>().0 {
+            let [a, b, c] = face.map(|vertex| self.positions[vertex as usize]);
+            let normal = (b - a).cross(c - a);
+            face.iter().for_each(|&vertex| self.normals[points[vertex as usize - first]] += normal);
+        }
+        for (at, point) in (first..).zip(points) {
+            self.normals[at] = self.normals[point].normalize_or_zero();
+        }
     }
 
     fn add_motion(&mut self, part: &Part<'_>, at: usize, vertex: u32) {

@@ -13,6 +13,8 @@ use crate::{Error, Layer, LayerContext, Window};
 
 /// The side of a chunk in tiles.
 const CHUNK: u16 = 32;
+/// In pixels. Tiles are joined into quads up to this size.
+const WIDEST_QUAD: f64 = 3.0;
 
 /// What terrain is drawn with. The atlases are of one palette, and of one size.
 #[derive(Clone, Debug)]
@@ -159,6 +161,17 @@ impl TerrainLayer {
         seen.into_iter().map(|(_, Spot { x, y })| [x, y].map(|at| u32::from(at * CHUNK))).collect()
     }
 
+    /// How many tiles one quad may span. It is the same for all chunks, so that they meet.
+    fn stride(&self, context: &LayerContext<'_>) -> u16 {
+        let (view, eye) = (context.view, context.view.eye());
+        let distances = self.bounds().map(|it| eye.distance(eye.max(it.min).min(it.max)));
+        let nearest =
+            if view.is_perspective() { distances.fold(f64::INFINITY, f64::min) } else { 1.0 };
+        let tile = self.placement.matrix3.x_axis.length() * self.terrain.layout().tile_size;
+        let pixels = tile * f64::from(view.focal_length()) / nearest;
+        1 << ((WIDEST_QUAD / pixels) as u16).clamp(1, CHUNK).ilog2()
+    }
+
     /// Positions are measured from a corner near the camera, so that single precision is enough.
     fn uniforms(&self, context: &LayerContext<'_>) -> Uniforms {
         let (layout, TerrainArt { color, normal, roughness }) = (self.terrain.layout(), &*self.art);
@@ -188,6 +201,7 @@ impl Layer for TerrainLayer {
     fn prepare(&mut self, context: &LayerContext<'_>) -> Result<(), Error> {
         let (uniforms, visible, count) =
             (self.uniforms(context), self.visible(context), self.elevations.len());
+        let stride = self.stride(context);
         let resident = match &mut self.resident {
             Some(resident) => resident,
             none => {
@@ -201,7 +215,9 @@ impl Layer for TerrainLayer {
             .map(|corners| resident.upload(context.gpu, &self.terrain, corners));
         self.stats = TerrainStats { chunks: visible.len() as u32, uploaded_texels: uploads.sum() };
         // Its shader is heavy, so each of its triangles counts for several.
-        resident.most_triangles = context.settings.most_triangles.map(|most| most / 4);
+        let allowed = context.settings.most_triangles.map(|most| most / 4);
+        let needed = visible.len() as u64 * 2 * u64::from(CHUNK / stride).pow(2);
+        resident.most_triangles = Some(allowed.map_or(needed, |it| it.min(needed)));
         resident.begin_frame(context, &uniforms, &visible);
         Ok(())
     }

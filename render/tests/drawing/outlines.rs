@@ -99,3 +99,24 @@ fn instances_are_outlined_even_from_just_off_the_screen() {
     let shot = Shot::of([Object { instances: Some(instances.into()), ..at(mesh, [0.0; 3]) }]);
     assert_eq!((shot.count(RED), shot.0.stats.draw_calls), (2 * (28 * 28 - 400) + 3 * 28, 2));
 }
+
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn the_line_keeps_its_width_into_a_notch() {
+    let positions = [(0.0, -40.0), (30.0, 40.0), (0.0, -10.0), (-30.0, 40.0)]
+        .map(|(x, y)| Vec3::new(x, y, 0.0));
+    let shape = Shape::new(&[Part { positions: &positions, indices: &SQUARE, ..Part::default() }]);
+    let mesh = Mesh::new(shape.unwrap().into(), vec![flat(WHITE)]);
+    let shot = seen(&outlined(mesh, Outline::hull(Width::Pixels(4.0))), front());
+    // Four pixels across an edge of this slope are 7.8 straight up.
+    assert!(matches!((-10..10).filter(|&y| shot.at(3, y) == RED).count(), 7 | 8));
+}
+
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn a_shader_gets_normals_to_displace_along_where_the_mesh_has_none() {
+    let mut mesh = squares(&[WHITE]);
+    mesh.passes[0].shader =
+        Some("fn displace(it: Vertex) -> vec3f { return it.position + it.normal * 32.0; }".into());
+    assert_eq!(seen(&mesh, from(64.0)).count(WHITE), 40 * 40);
+}

@@ -27,6 +27,9 @@ pub struct CameraInfo {
     pub eye: [f64; 3],
     /// The point in the middle of the picture.
     pub target: [f64; 3],
+    /// For a camera of the level, which may be rolled: toward the top of the picture.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub up: Option<[f64; 3]>,
     /// In perspective, the horizontal field of view in degrees.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fov: Option<f64>,
@@ -47,8 +50,11 @@ pub fn choose(
         .filter(|&fov| fov > 0.0 && params.ortho_width.is_none());
     let [eye, target] = [params.eye, params.target].map(|at| at.map(|Numbers(at)| DVec3::from(at)));
     if let Some(wanted) = &params.camera {
-        return Ok(described(of_level(world, wardrobe, motion, wanted, size)?, 1.0));
+        let (view, info) = described(of_level(world, wardrobe, motion, wanted, size)?, 1.0);
+        let up = Some(view.view_from_world.matrix3.row(1).into());
+        return Ok((view, CameraInfo { up, ..info }));
     }
+    let top = params.up.and_then(|Numbers(top)| DVec3::from(top).try_normalize()).unwrap_or(up);
     if let (Some(eye), Some(target), Some(fov_degrees)) = (eye, target, fov) {
         // With reversed Z, a near plane this close costs no precision.
         let lens = Lens::Perspective {
@@ -57,7 +63,7 @@ pub fn choose(
             far: f64::INFINITY,
         };
         return Ok(described(
-            View::looking(eye, target - eye, up, lens, size),
+            View::looking(eye, target - eye, top, lens, size),
             eye.distance(target),
         ));
     }
@@ -74,9 +80,9 @@ pub fn choose(
         || -orbit(params.orbit.map_or(ORBIT_DEGREES, |it| it.0), up),
         |eye| centre - eye,
     );
-    let mut view = View::framing(&subjects, forward, up, fov, size);
+    let mut view = View::framing(&subjects, forward, top, fov, size);
     if let Some(at) = eye.or(target.map(|at| at - forward * view.eye().distance(at))) {
-        view = View::looking(at, forward, up, view.lens, size);
+        view = View::looking(at, forward, top, view.lens, size);
     }
     if let Lens::Orthographic { width, far, .. } = &mut view.lens {
         *width = params.ortho_width.unwrap_or(*width);
@@ -94,6 +100,8 @@ pub fn choose(
 
 /// From the subject to the camera. A model's front faces +Z where Y is up.
 pub fn orbit([around, above]: [f64; 2], up: DVec3) -> DVec3 {
+    // Just short of straight down, where nothing would say which way round the picture is.
+    let above = if above.abs() == 90.0 { above * (1.0 - 1e-9) } else { above };
     let turn =
         DQuat::from_rotation_y(around.to_radians()) * DQuat::from_rotation_x(-above.to_radians());
     DQuat::from_rotation_arc(DVec3::Y, up) * turn * DVec3::Z
@@ -105,7 +113,7 @@ pub fn described(view: View, distance: f64) -> (View, CameraInfo) {
         Lens::Perspective { fov_degrees, .. } => (Some(fov_degrees), None),
         Lens::Orthographic { width, .. } => (None, Some(width)),
     };
-    (view, CameraInfo { eye: view.eye().into(), target: target.into(), fov, ortho_width })
+    (view, CameraInfo { eye: view.eye().into(), target: target.into(), up: None, fov, ortho_width })
 }
 
 fn of_level(

@@ -123,6 +123,7 @@ impl Dressed {
             let skeleton = skin.filter(|_| params.debug.contains(&DebugPass::Skeleton));
             dressed.scene.bones.extend(skeleton.into_iter().flat_map(|skin| motion.bones(skin)));
         }
+        report.warnings.extend(passes.warnings());
         require_matches("hide", &hidden)?;
         require_matches("highlight", &highlighted)?;
         dressed.scene.colliders.extend(colliders.into_iter().filter_map(|(transform, shape)| {

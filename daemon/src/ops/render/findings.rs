@@ -61,7 +61,7 @@ pub fn mark(
         let pointers =
             findings.iter().map(|it| Pointer { target: it.position, color: color.linear() });
         dressed.scene.pointers.extend(pointers);
-        let targets = findings.iter().map(|finding| finding.target());
+        let targets = findings.iter().flat_map(|finding| finding.parts());
         let mut marks = redrawn(dressed, world, targets, &passes(rule, color));
         dressed.scene.objects.append(&mut marks);
     }

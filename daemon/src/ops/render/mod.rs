@@ -18,7 +18,7 @@ use std::{
 };
 
 use base64::{Engine, engine::general_purpose::STANDARD};
-use glam::{Quat, Vec3};
+use glam::{DVec2, Quat, Vec3};
 use levelwright_foliage::Cancelled;
 use levelwright_formats::{Files, Picture, look::Pixels};
 use levelwright_render::{DebugPasses, Gpu, Light, Renderer, Settings, Stats};
@@ -125,6 +125,7 @@ impl Session {
         let params = &params.over(&self.settings.config.render)?;
         if let Some(output) = &params.output {
             self.files.admit_picture(output)?;
+            params.art.protect(output, &self.world, self.files.confinement())?;
         }
         let findings = match params.findings {
             true => self.check(&CheckParams::default(), progress)?.findings,
@@ -138,6 +139,7 @@ impl Session {
         }
         let (renderer, wardrobe) = studio.ready_for(&self.files, world)?;
         wardrobe.terrain.update(world, &self.files, &params.art)?;
+        report.warnings.extend(wardrobe.terrain.warnings());
         let motion = Motion::new(world, &self.files, wardrobe, params, &mut report)?;
         let mut dressed = Dressed::new(world, &self.files, wardrobe, &motion, params, &mut report)?;
         let (mut view, camera) = camera::choose(world, wardrobe, &motion, &dressed, params)?;
@@ -161,6 +163,17 @@ impl Session {
             is_wanted.then(|| renderer.picture(scene, &view, &settings, layers)).transpose()?;
         report.adapter = renderer.gpu().name();
         drop(studio);
+
+        let maps = Vec::from_iter(world.terrains().map(|(id, _)| id.0.to_string()));
+        for (pick, Numbers(pixel)) in report.picks.iter_mut().zip(&params.pick) {
+            let at = DVec2::from(*pixel).floor() + 0.5;
+            let is_shown =
+                at.cmpgt(DVec2::ZERO).all() && at.cmplt(view.size.map(f64::from).into()).all();
+            if pick.is_none() && is_shown && !maps.is_empty() {
+                let found = viewport::surface_at(self, &view, at, maps.clone())?;
+                *pick = found.map(|(target, _)| picked(&self.world, target, 0));
+            }
+        }
 
         if let Some(picture) = picture {
             let Stats { copies: drawn, triangles, draw_calls, uploads, .. } = picture.stats;

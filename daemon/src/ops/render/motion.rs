@@ -150,8 +150,11 @@ pub fn choose<const N: usize>(
                 .find(|name| !name.is_empty())
                 .map_or(at.to_string(), |name| format!("{name:?}"))
         });
-        let listed =
-            if names.is_empty() { "none".into() } else { Vec::from_iter(listed).join(", ") };
+        let listed = if names.is_empty() {
+            "none that can be read".into()
+        } else {
+            Vec::from_iter(listed).join(", ")
+        };
         Error::Invalid(format!("there is no {kind} {wanted:?}; the level has {listed}"))
     })
 }

@@ -78,6 +78,9 @@ pub struct RenderParams {
     /// Look at this point [default: the middle of what is framed]
     #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, help_heading = "Camera")]
     pub target: Option<Numbers<3>>,
+    /// Toward the top of the picture [default: the level's up]
+    #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, help_heading = "Camera")]
+    pub up: Option<Numbers<3>>,
     /// Frame the level from this many degrees round from its front, and above it [default: 35,25]
     #[arg(long, value_name = "AROUND,ABOVE", allow_hyphen_values = true, help_heading = "Camera")]
     pub orbit: Option<Numbers<2>>,
@@ -165,6 +168,7 @@ impl RenderParams {
             |path: &PathBuf| path.extension().is_some_and(|end| end.eq_ignore_ascii_case("png"));
         let is_placed = self.eye.is_some()
             || self.target.is_some()
+            || self.up.is_some()
             || self.orbit.is_some()
             || !self.frame.is_empty();
         let has_lens = self.fov.is_some() || self.ortho_width.is_some();

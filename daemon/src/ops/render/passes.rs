@@ -87,7 +87,12 @@ spelt! {
 }
 
 /// The passes of one picture, each with the objects that it is for.
-pub(super) struct Passes(Vec<(Pass, Globs)>);
+pub(super) struct Passes {
+    /// The first is the usual base pass.
+    all: Vec<(Pass, Globs)>,
+    /// Those that take its place.
+    bases: PassSet,
+}
 
 /// One bit for each of [`Passes`].
 pub(super) type PassSet = u64;
@@ -107,10 +112,7 @@ impl Passes {
         if given.len() > Self::MOST {
             return Err(Error::Invalid(format!("there may be {} passes at most", Self::MOST)));
         }
-        let base = given
-            .iter()
-            .all(|pass| !pass.base)
-            .then(|| PassParams { base: true, ..PassParams::default() });
+        let base = [PassParams { base: true, ..PassParams::default() }];
         let passes = base.iter().chain(given).map(|params| {
             let material = params.material(&named);
             if let (Some(name), None) = (&params.material, &material) {
@@ -120,7 +122,15 @@ impl Passes {
             }
             Ok((params.to_pass(material, &reach)?, Globs::new(&params.objects)?))
         });
-        passes.collect::<Result<_, _>>().map(Self)
+        let bases =
+            (1..).zip(given).fold(0, |set, (at, pass)| set | PassSet::from(pass.base) << at);
+        Ok(Self { all: passes.collect::<Result<_, Error>>()?, bases })
+    }
+
+    /// For each pattern that has matched no object.
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        let unmatched = self.all.iter().flat_map(|(_, objects)| objects.usage()).filter(|it| !it.1);
+        unmatched.map(|(glob, _)| format!("a pass is for {glob:?}, but no mesh has that name"))
     }
 
     /// Those that are for every object.
@@ -129,12 +139,13 @@ impl Passes {
     }
 
     pub fn matching(&self, is_match: impl Fn(&Globs) -> bool) -> PassSet {
-        let passes = self.0.iter().enumerate().filter(|(_, (_, objects))| is_match(objects));
+        let passes = self.all.iter().enumerate().filter(|(_, (_, objects))| is_match(objects));
         passes.fold(0, |set, (at, _)| set | 1 << at)
     }
 
     pub fn of(&self, set: PassSet) -> Vec<Pass> {
-        let passes = self.0.iter().enumerate().filter(|(at, _)| set >> at & 1 == 1);
+        let set = set & !PassSet::from(set & self.bases != 0);
+        let passes = self.all.iter().enumerate().filter(|(at, _)| set >> at & 1 == 1);
         passes.map(|(_, (pass, _))| pass.clone()).collect()
     }
 }

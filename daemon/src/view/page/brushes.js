@@ -111,7 +111,8 @@ function showPalette(level, brush) {
     const hint = make(
       "p",
       {},
-      "Unless the tileset has art of this name, it is made from a word in it, such as sand, moss, cobble, snow or lava.",
+      "Unless the tileset has art of this name, it is made from a word in it, such as sand, moss, cobble, snow or lava. " +
+        "A Warcraft map takes only ids of four letters, such as Lgrs.",
     );
     if (!level.isFree || !(await ask("Add a texture", [hint, name], { confirm: "Add", dismiss: "Cancel" })))
       return;

@@ -3,6 +3,7 @@
 import { button, dot, placard } from "./controls.js";
 import { box, counted, fill, make, numeral, part } from "./dom.js";
 import { command } from "./keys.js";
+import { sentence } from "./notices.js";
 import { Rows } from "./rows.js";
 import { Signal, coalesced } from "./signal.js";
 
@@ -95,15 +96,17 @@ export class Findings {
     const page = await this.#ask({ offset, limit: Math.max(end - first, 0) + 2 * SPARE_ROWS });
     this.#offset = offset;
     this.page.set(page);
-    part("list").hidden = page.total === 0;
-    part("no-findings").hidden = page.total > 0;
-    if (page.total === 0) fill(part("no-findings"), this.#emptiness(page));
+    const isEmpty = page.total === 0 || page.slip !== null;
+    part("list").hidden = isEmpty;
+    part("no-findings").hidden = !isEmpty;
+    if (isEmpty) fill(part("no-findings"), this.#emptiness(page));
     this.#rows.draw(page.total);
     this.#fetchIfShort();
   }
 
   /** @param {FindingPage} page */
-  #emptiness({ summary: { foliage, unjudged, notes, findings } }) {
+  #emptiness({ summary: { foliage, unjudged, notes, findings }, slip }) {
+    if (slip !== null) return placard("search", "Check the settings", sentence(slip));
     if (findings > 0 || this.#level.filter.value.objects?.length) {
       return placard("search", "Nothing matches", "No finding passes these filters.");
     }

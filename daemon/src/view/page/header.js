@@ -8,6 +8,8 @@ import { CODES } from "./protocol.js";
 
 /** @import { Level } from "./level.js" */
 
+const ARCHIVE = /\.w3[xm]$/i;
+
 /** @param {string} path */
 const nameOf = (path) => path.replace(/[\\/]+$/, "").replace(/.*[\\/]/, "");
 
@@ -68,6 +70,9 @@ export function showHeader(level) {
 
 /** @param {Level} level */
 async function saveInPlace(level) {
+  const { saved, levels } = level.listing.value;
+  if (!saved && levels.some((path) => ARCHIVE.test(path)))
+    return saveCopy(level, "An archive is never changed, so its edits go to a map folder.");
   try {
     await write(level, []);
   } catch (error) {
@@ -79,7 +84,7 @@ async function saveInPlace(level) {
 /** @param {Level} level */
 async function saveCopy(level, why = "The level's own file stays as it is.") {
   const inputs = level.listing.value.levels.map((path) => {
-    const value = path.replace(/(\.\w+)?[\\/]*$/, "-copy$1");
+    const value = path.replace(ARCHIVE, "").replace(/(\.\w+)?[\\/]*$/, "-copy$1");
     return make("input", { value, required: true, spellcheck: false, ariaLabel: `Copy of ${path}` });
   });
   const body = [make("p", {}, `${why} A file of the name that you give is replaced.`), ...inputs];

@@ -38,6 +38,7 @@
  * @property {string[]} ids
  * @property {number | null} found
  * @property {RuleCount[]} rules
+ * @property {string | null} slip
  * @property {{ foliage: number, findings: number, hints: number, unjudged: number, notes: string[] }} summary
  */
 

@@ -11,6 +11,15 @@ import { notify, sentence } from "./notices.js";
 /** How the server words the reasons that the user can overrule. */
 const DOUBTFUL = /^needs --unsafe: /;
 const HOPELESS = /^it takes --unsafe --rule .*/;
+const DUPLICATE = "foliage/duplicate";
+const ACCEPTABLE = ["foliage/floating", "foliage/buried"];
+
+/**
+ * These findings, and no others on their plants. Plants are deleted only for a rule that is named.
+ * @param {Finding[]} all
+ * @returns {Selection}
+ */
+const exactly = (all) => ({ ids: all.map(({ id }) => id), rules: [...new Set(all.map(({ rule }) => rule))] });
 
 /**
  * @param {Level} level
@@ -27,25 +36,35 @@ export function offerRepairs(level, findings, canAccept) {
     const { fixed, findings: left } = await level.work("Fixing", "foliage/fix", { selection, ...how });
     const done = `${how.strategy ? "Accepted" : "Fixed"} ${counted(fixed.length, "finding")}`;
     if (selection.ids && fixed.length) findings.stepBack();
-    if (left.length === 0) return notify(fixed.length ? `${done}.` : "The selection has no findings.");
-    const [doubtful, hopeless] = [DOUBTFUL, HOPELESS].map((words) =>
+    const none = how.strategy
+      ? "Only a plant that floats or is buried can be accepted."
+      : "The selection has no findings.";
+    if (left.length === 0) return notify(fixed.length ? `${done}.` : none);
+    const [unsafe, hopeless] = [DOUBTFUL, HOPELESS].map((words) =>
       left.filter(({ unfixed }) => words.test(unfixed ?? "")),
+    );
+    const [doubtful, stacks] = [false, true].map((are) =>
+      unsafe.filter(({ rule }) => (rule === DUPLICATE) === are),
     );
     /** @type {[string, () => unknown][]} */
     const actions = [];
-    // Plants are deleted only for a rule that is named.
-    const [ids, rules] = [hopeless.map(({ id }) => id), [...new Set(hopeless.map(({ rule }) => rule))]];
     if (doubtful.length)
       actions.push([
         `Fix ${numeral(doubtful.length)} anyway`,
-        () => repair({ ids: doubtful.map(({ id }) => id) }, { ...how, unsafe: true }),
+        () => repair(exactly(doubtful), { ...how, unsafe: true }),
+      ]);
+    if (stacks.length)
+      actions.push([
+        `Delete the copies in ${counted(stacks.length, "stack")}`,
+        () => repair(exactly(stacks), { unsafe: true }),
       ]);
     if (hopeless.length)
-      actions.push([`Delete ${numeral(ids.length)}`, () => repair({ ids, rules }, { unsafe: true })]);
+      actions.push([`Delete ${numeral(hopeless.length)}`, () => repair(exactly(hopeless), { unsafe: true })]);
     notify(`${done}, and left ${numeral(left.length)}.`, { isBad: true, detail: reasons(left), actions });
   }
 
   const fixable = () => {
+    if (findings.page.value?.slip) return 0;
     const { rules: chosen = [] } = level.filter.value;
     const rules = (findings.page.value?.rules ?? []).filter(({ rule }) => rule.startsWith("foliage/"));
     return rules.reduce(
@@ -70,7 +89,7 @@ export function offerRepairs(level, findings, canAccept) {
     "fix",
     "Fix all",
   );
-  const keep = () => repair(selected(), { strategy: "accept" });
+  const keep = () => repair({ ids: level.selected.value, rules: ACCEPTABLE }, { strategy: "accept" });
   const accept =
     canAccept &&
     buttonFor(add("Accept the selection as it stands", "K", hasSelected, keep), "accept", "Accept");

@@ -59,7 +59,10 @@ impl Viewport {
         }
         let (mut marks, up) = (Mark::of_selected(world, &targets(ids)?), world.space().up);
         self.cast.iter().for_each(|cast| Mark::pose(&mut marks, &cast.dressed, world));
-        let faulty = |mark: &Mark| findings.binary_search_by_key(&mark.target, |it| it.target).ok();
+        let faulty = |mark: &Mark| {
+            let first = findings.partition_point(|it| it.whole < mark.target);
+            findings.get(first).filter(|it| it.whole == mark.target).map(|_| first)
+        };
         let places =
             marks.iter().map(|mark| faulty(mark).map_or(mark, |at| &findings[at]).with_ground(up));
         let whole: Bounds = places.collect();

@@ -38,6 +38,8 @@ const DOT_RIM: Rgba = [0x14, 0x16, 0x1a, 0xff];
 #[derive(Clone, Copy, PartialEq)]
 pub struct Mark {
     pub target: Target,
+    /// The plant that it is a part of, or else itself.
+    pub whole: Target,
     pub bounds: Bounds,
     /// How far above the ground it is.
     pub gap: f64,
@@ -70,17 +72,20 @@ impl Mark {
         };
         let bounds = Some(world.bounds_of(target)).filter(Bounds::is_finite);
         let bounds = bounds.unwrap_or_else(|| Bounds::at(world.transform_of(target).translation));
-        Self { target, bounds, gap, color, triangles }
+        Self { target, whole: target, bounds, gap, color, triangles }
     }
 
-    /// One for each faulty plant, by target, in the colour of its gravest rule.
+    /// One for each part of each faulty plant, by plant, in the colour of its gravest rule.
     pub fn of_findings(world: &World, mut findings: Vec<Finding>, scene: Option<u32>) -> Vec<Self> {
         findings.retain(|finding| finding.rule.is_of_plants());
         findings.dedup_by_key(|finding| finding.target());
         let shown = findings.par_iter().filter(|it| is_in_scene(world, it.subject.id, scene));
-        let marks = shown.filter_map(|finding| {
-            let gap = finding.distance.unwrap_or(0.0).into();
-            Some(Self::new(world, finding.target(), color_of(finding.rule)?, gap))
+        let marks = shown.flat_map_iter(|finding| {
+            let (whole, gap) = (finding.target(), finding.distance.unwrap_or(0.0).into());
+            let color = color_of(finding.rule);
+            finding
+                .parts()
+                .filter_map(move |it| Some(Self { whole, ..Self::new(world, it, color?, gap) }))
         });
         marks.collect()
     }
@@ -137,7 +142,7 @@ impl Overlay {
             } else {
                 continue;
             }
-            overlay.spots.push((at, mark.target));
+            overlay.spots.push((at, mark.whole));
         }
         for (color, targets) in outlined {
             let mut objects = redrawn(dressed, world, targets.into_iter(), &passes(Color(color)));

@@ -22,6 +22,7 @@ use std::{num::NonZeroU32, path::PathBuf};
 use levelwright_geom::Bounds;
 use levelwright_render::Backdrop;
 use levelwright_world::Target;
+pub(super) use pick::surface_at;
 pub use pick::{Hit, PickParams};
 pub use roster::{FindingPage, ListParams, Order, Roster, RuleCount};
 pub use swatches::{Swatch, SwatchParams};

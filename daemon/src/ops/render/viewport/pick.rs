@@ -93,11 +93,10 @@ impl Viewport {
             renderer.ids(&cast.dressed.scene, view, &settings, &mut wardrobe.terrain.layers())?;
         let part = ids.at(window.at).and_then(|pick| cast.dressed.target_of(world, pick));
         let findings = self.marks[0].as_deref().unwrap_or_default();
-        let is_marked =
-            |target: &Target| findings.binary_search_by_key(target, |it| it.target).is_ok();
+        let marked = |target: Target| Some(findings.iter().find(|it| it.target == target)?.whole);
         Ok(part.map(|part| {
             let wholes = world.lineage(part.object).map(|(id, _)| id.into());
-            [part].into_iter().chain(wholes).find(is_marked).unwrap_or(part)
+            [part].into_iter().chain(wholes).find_map(marked).unwrap_or(part)
         }))
     }
 }

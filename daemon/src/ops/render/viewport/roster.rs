@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::super::findings::color_of;
 use crate::ops::{
     CheckParams, Color, Error, Finding, Progress, Rule, Selection, Session, Summary, finding::Id,
+    globs::Usage,
 };
 
 /// Which findings to give.
@@ -58,6 +59,8 @@ pub struct FindingPage {
     pub rules: Vec<RuleCount>,
     /// The totals, likewise.
     pub summary: Summary,
+    /// Says which pattern of the settings matches nothing, if one does.
+    pub slip: Option<String>,
 }
 
 /// The findings of one rule.
@@ -81,6 +84,7 @@ pub struct Roster {
     findings: Vec<Finding>,
     rules: Vec<RuleCount>,
     summary: Summary,
+    slip: Option<String>,
 }
 
 impl Roster {
@@ -114,6 +118,7 @@ impl Roster {
             found: sought.and_then(|sought| listed().position(|it| it.target() == sought)),
             rules: self.rules.clone(),
             summary: self.summary.clone(),
+            slip: self.slip.clone(),
         })
     }
 
@@ -143,6 +148,9 @@ impl Roster {
                 count,
             })
             .collect();
-        Ok(Self { key: Some(key), findings, rules, summary: report.summary })
+        let mut patterns = Usage::default();
+        patterns.extend(session.settings.pattern_usage());
+        let slip = patterns.require_matches().err().map(|it| it.to_string());
+        Ok(Self { key: Some(key), findings, rules, summary: report.summary, slip })
     }
 }
