@@ -23,6 +23,8 @@ use crate::{
 pub mod property {
     /// Why it cannot be moved, removed or given a record.
     pub const LOCKED: &str = "locked";
+    /// Why it cannot be removed, by itself or with an ancestor.
+    pub const UNDELETABLE: &str = "undeletable";
     /// Why its mesh cannot go into a batch.
     pub const UNMERGEABLE: &str = "unmergeable";
     /// Why those of its descendants cannot.
@@ -105,7 +107,11 @@ impl Format for Mirror {
         let is_driven = object.flags.contains(Flags::ANIMATED)
             && matches!(edit, Edit::SetTransform(..) | Edit::Reparent(..));
         let driven = is_driven.then_some(Refusal::Unsupported("something else drives its place"));
-        reason(object, property::LOCKED).or(driven).map_or(Ok(()), Err)
+        let is_needed = || {
+            let gone = world.subtree(id).take_while(|_| matches!(edit, Edit::SetPresent(_, false)));
+            gone.filter_map(|it| reason(world.object(it)?, property::UNDELETABLE)).next()
+        };
+        reason(object, property::LOCKED).or(driven).or_else(is_needed).map_or(Ok(()), Err)
     }
 
     fn compare<'a>(&'a self, _: &'a World) -> Box<dyn Difference + 'a> {

@@ -78,7 +78,9 @@ pub enum Error {
     #[error("there is nothing to {0}")]
     NoStep(&'static str),
     /// The world to keep is no preview of this one.
-    #[error("that world is not a preview of this one")]
+    #[error(
+        "that world is not a preview of this one, or this one has been read from disk again since"
+    )]
     NotAPreview,
     /// A preview has no files of its own.
     #[error("a preview cannot be saved; keep it first")]

@@ -93,6 +93,15 @@ fn a_plant_can_be_accepted_where_it_is() {
 }
 
 #[test]
+fn a_fix_that_deletes_says_so() {
+    let mut level = grove();
+    level.pine("Stray pine", [900.0, 0.0, 0.0]);
+    let (_folder, mut client, document) = opened(&level);
+    let actions = document.actions(&mut client, "Stray pine", "quickfix");
+    assert_eq!(actions[0]["title"], "Delete Stray pine for foliage/no-ground (unsafe)");
+}
+
+#[test]
 fn fix_all_gives_the_text_that_the_command_writes() {
     let mut level = grove();
     level.pine("Spruce", [9.0, 2.0, 0.0]);

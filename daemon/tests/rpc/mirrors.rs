@@ -101,6 +101,23 @@ fn a_prefab_moves_whole_and_what_is_locked_is_left_with_its_reason() {
     assert_eq!(fix["findings"][0]["unfixed"], "it is inside");
 }
 
+#[test]
+fn a_copy_is_not_deleted_with_what_the_editor_needs() {
+    let folder = Folder::new();
+    let mut client = Client::start(&folder);
+    let (world, _) = grove(&mut client);
+    let lamp =
+        json!({"key": "lamp", "parent": "c", "properties": {"undeletable": "it is a light"}});
+    let objects = [pine("b", [9.0, 0.0, 0.0]), pine("c", [9.0, 0.0, 0.0]), lamp];
+    client.call("world/sync", world.with(json!({"objects": objects})));
+    let only = json!({"unsafe": true, "selection": {"rules": ["foliage/duplicate"]}});
+    let fix = client.call("foliage/fix", world.with(only));
+    assert_eq!(
+        (&fix["edits"], &fix["findings"][0]["unfixed"]),
+        (&json!([]), &json!("it is a light"))
+    );
+}
+
 #[derive(Clone, Debug)]
 enum Change {
     /// An object: its number, its parent's, its name, its height, and how many instances it has.

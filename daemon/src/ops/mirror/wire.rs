@@ -95,7 +95,7 @@ pub struct SceneObject {
     pub instances: Option<Matrices>,
     /// What else is true of it.
     pub flags: Vec<SceneFlag>,
-    /// `locked`, `unmergeable` and `unmergeableBelow` each give a reason to leave it as it is.
+    /// `locked`, `undeletable`, `unmergeable` and `unmergeableBelow` each give a reason to leave it as it is.
     /// Objects share a batch only if their `traits` are equal.
     pub properties: Properties,
     /// What a `setSeat` edit stored on it.

@@ -79,8 +79,9 @@ impl Analysis {
             };
             only.is_none_or(|only| only.iter().any(covers))
         };
-        let mut actions = Vec::new();
-        if is_wanted(&CodeActionKind::QUICKFIX) {
+        // With a slip in a pattern, sound plants may look faulty.
+        let (mut actions, is_sure) = (Vec::new(), self.slip.is_none());
+        if is_sure && is_wanted(&CodeActionKind::QUICKFIX) {
             let (start, end) =
                 (self.source.text.offset(range.start), self.source.text.offset(range.end));
             let is_touched = |problem: &Problem| {
@@ -93,7 +94,10 @@ impl Analysis {
                 actions.extend(self.quick_fixes(index, meter)?);
             }
         }
-        if is_wanted(&FIX_ALL) && self.problems.iter().any(|it| it.worst.rule.is_of_plants()) {
+        if is_sure
+            && is_wanted(&FIX_ALL)
+            && self.problems.iter().any(|it| it.worst.rule.is_of_plants())
+        {
             let action = self.action("Fix all foliage".into(), Remedy::default(), meter)?;
             actions.extend(action.map(|action| CodeAction { kind: Some(FIX_ALL), ..action }));
         }
@@ -120,7 +124,13 @@ impl Analysis {
                 format!("Merge {} with its copies", subject.name),
             )?));
         }
-        let title = format!("Fix {} on {}", rule.name(), subject.name);
+        let title = match rule {
+            Rule::NoGround | Rule::TooSteep => {
+                format!("Delete {} for {}", subject.name, rule.name())
+            }
+            Rule::Duplicate => format!("Delete the copies of {}", subject.name),
+            _ => format!("Fix {} on {}", rule.name(), subject.name),
+        };
         let repair = match offer(Manner::Safe, title.clone())? {
             Some(action) => Some(action),
             None => offer(Manner::Unsafe, format!("{title} (unsafe)"))?,

@@ -6,10 +6,7 @@ use std::{
     io::{self, BufRead, BufReader, Read, Write},
     net::{Ipv4Addr, Shutdown, SocketAddr, TcpListener, TcpStream},
     path::Path,
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-    },
+    sync::Arc,
     time::{Duration, Instant},
 };
 
@@ -106,9 +103,12 @@ impl Entrance {
 
 /// One signal is not enough to discard unsaved edits.
 fn stop_on_signal(door: Arc<Door>) -> io::Result<()> {
-    let has_warned = Arc::new(AtomicBool::new(false));
+    /// A warning that is older was of other edits, or has been forgotten.
+    const HEEDED: Duration = Duration::from_secs(10);
+    let mut latest = None;
     let stop = move || {
-        let (door, insists) = (door.clone(), has_warned.swap(true, Ordering::Relaxed));
+        let (door, earlier) = (door.clone(), latest.replace(Instant::now()));
+        let insists = earlier.is_some_and(|it| it.elapsed() < HEEDED);
         // On a thread of its own, so that a second signal is heard while worlds finish their work.
         _ = std::thread::Builder::new().spawn(move || {
             let would_lose = if insists {

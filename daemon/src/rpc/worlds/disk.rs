@@ -114,7 +114,8 @@ impl Open {
         let reread = planned.and_then(|planned| {
             if !self.is_at_home(plan) {
                 return Err(ops::Error::Invalid(
-                    "the world has edits that its files do not".into(),
+                    "the world had edits that its files did not; open them again to see the change"
+                        .into(),
                 ));
             }
             Ok((self.successor(params.read(&planned, access, &Silent)?)?, planned))
