@@ -1,6 +1,7 @@
 """Reads evaluated meshes and instances in bulk."""
 
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -40,6 +41,8 @@ class Meshes:
         self._mirror = mirror
         self._digests: dict[str, object] = {}
         self._checked: set[str] = set()
+        # By object or collection: the objects that have been seen to instance it.
+        self._instancers: defaultdict[str, set[str]] = defaultdict(set)
 
     def doubt(self, obj: bpy.types.Object | None = None) -> None:
         """Has the object's mesh, or else every mesh, read again when it is next asked for."""
@@ -47,6 +50,15 @@ class Meshes:
             self._checked.clear()
         elif obj.type in SURFACES:
             self._checked.discard(self._key(obj))
+
+    def instancers_of(self, key: str) -> set[str]:
+        """The keys of the objects that instance an object or a collection, at any depth."""
+        found: set[str] = set()
+        latest = {key}
+        while latest:
+            latest = {it for source in latest for it in self._instancers.get(source, ())} - found
+            found |= latest
+        return found
 
     def of_object(self, obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> str | None:
         if obj.type not in SURFACES:
@@ -86,6 +98,8 @@ class Meshes:
         self, source: Any, key: str, depsgraph: bpy.types.Depsgraph, depth: int
     ) -> Iterator[Copies]:
         once = np.identity(4, np.float32)[None]
+        if isinstance(source, bpy.types.ID):
+            self._instancers[str(source.original.session_uid)].add(key.partition("/")[0])
         if isinstance(source, bpy.types.Collection):
             for member in source.original.all_objects:
                 matrix = np.array(member.evaluated_get(depsgraph).matrix_world, np.float32)

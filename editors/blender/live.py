@@ -56,6 +56,10 @@ class Live:
                 self._changed[key] = (block, was_reshaped or update.is_updated_geometry)
             elif isinstance(block, bpy.types.Collection):
                 self.rescan(is_thorough=False)
+            # Blender does not count a change of its source as a change of an instancer.
+            if instancers := self.scene.meshes.instancers_of(key_of(block)):
+                self.scene.stale |= instancers
+                self.rescan(is_thorough=False)
             is_other = is_other or isinstance(block, bpy.types.Scene | bpy.types.Material)
         self._changes += 1
         # Renaming, and much else, shows only as a change of the scene.

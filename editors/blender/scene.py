@@ -35,6 +35,8 @@ class Scene:
         self._homes: dict[str, tuple[str | None, bool]] = {}
         # By instancer: the keys of what it instances.
         self._parts: dict[str, list[str]] = {}
+        # The instancers whose sources have changed, for the next scan to read again.
+        self.stale: set[str] = set()
 
     def scan(self, is_thorough: bool) -> Iterator[None]:
         """Describes everything, pausing after each object. If `is_thorough`, reads every mesh too."""
@@ -46,7 +48,8 @@ class Scene:
         self._file(bpy.context.view_layer.layer_collection, None, True, seen, objects)
         for obj in objects:
             key = key_of(obj)
-            self.describe(obj, with_instances=is_thorough or key not in self.mirror.objects)
+            is_doubted = is_thorough or key in self.stale or key not in self.mirror.objects
+            self.describe(obj, with_instances=is_doubted)
             seen.add(key)
             seen.update(self._parts.get(key, ()))
             yield
@@ -87,6 +90,7 @@ class Scene:
         key, is_collection = key_of(obj), obj.instance_type == "COLLECTION"
         why = "it is part of a collection instance" if is_collection else f"{obj.name} scatters it"
         can_instance = is_instancer(obj) and self._is_drawn(obj)
+        self.stale.discard(key)
         keys: list[str] = []
         for name, mesh, matrices in self.meshes.copies(obj, depsgraph) if can_instance else []:
             keys.append(f"{key}/{len(keys)}")

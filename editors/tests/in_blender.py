@@ -253,6 +253,29 @@ class InBlender(unittest.TestCase):
         self.assertEqual(findings(), floating("Pine.000", "Pine.001"))
         self.assertEqual([height("Pine.000"), height("Pine.001")], [1, 1])
 
+    def test_instances_follow_a_source_that_is_not_in_the_view_layer(self):
+        ground()
+        kit, outer = collection("Kit"), bpy.data.collections.new("Outer")
+        bpy.context.view_layer.layer_collection.children["Kit"].exclude = True
+        trunk = add("Trunk", cone(), home=kit)
+        for name, x, home, source in [
+            ("Oak", 4, None, kit),
+            ("Inner", 0, outer, kit),
+            ("Fir", 8, None, outer),
+        ]:
+            empty = add(name, None, (x, 0, 0), home)
+            empty.instance_type, empty.instance_collection = "COLLECTION", source
+        ops.start()
+        self.assertEqual(findings(), [])
+        for vertex in trunk.data.vertices:
+            vertex.co.z += 1
+        trunk.data.update()
+        self.assertEqual(findings(), floating("Fir", "Oak"))
+        kit.instance_offset.z = 1
+        self.assertEqual(findings(), [])
+        outer.instance_offset.z = -1
+        self.assertEqual(findings(), floating("Fir"))
+
     def test_a_missing_or_dead_program_is_named(self):
         self.grove()
         live.current.mirror.connection.process.kill()
