@@ -5,8 +5,7 @@ from mathutils import Matrix, Quaternion
 
 from . import record
 from .connection import Json
-from .mirror import Mirror
-from .scene import key_of
+from .scene import Scene, key_of
 
 
 def _matrix(placing: Json) -> Matrix:
@@ -16,16 +15,31 @@ def _matrix(placing: Json) -> Matrix:
     return Matrix.LocRotScale(placing["translation"], Quaternion((w, x, y, z)), placing["scale"])
 
 
-def apply(mirror: Mirror, edits: list[Json]) -> None:
+def apply(scene: Scene, edits: list[Json]) -> None:
     """The scene must be as the mirror has it."""
+    mirror = scene.mirror
     blocks = {key_of(block): block for block in [*bpy.data.objects, *bpy.data.collections]}
     added: dict[str | None, bpy.types.ID] = {None: bpy.context.scene.collection}
     # By id, the transform that an earlier edit gave.
     moved: dict[str, Matrix] = {}
+    # By object, the collection that an earlier edit filed it under.
+    homes: dict[bpy.types.Object, bpy.types.Collection] = {}
     doomed: list[bpy.types.Object] = []
 
     def find(target: str | None) -> bpy.types.ID:
         return added[target] if target in added else blocks[mirror.key_of(target or "") or ""]
+
+    def home_of(obj: bpy.types.Object) -> bpy.types.Collection:
+        key = scene.home_of(obj)
+        return homes.get(obj) or (blocks[key] if key else bpy.context.scene.collection)
+
+    def refile(obj: bpy.types.Object, new: bpy.types.Collection) -> None:
+        """It leaves only its home: its other collections are the artist's own groupings."""
+        old, homes[obj] = home_of(obj), new
+        if new not in obj.users_collection:
+            new.objects.link(obj)
+        if old != new:
+            old.objects.unlink(obj)
 
     for edit in edits:
         if edit["op"] == "add":
@@ -40,7 +54,11 @@ def apply(mirror: Mirror, edits: list[Json]) -> None:
         elif edit["op"] == "reparent":
             old = moved.get(edit["id"]) or _matrix(mirror.objects[key_of(obj)]["transform"])
             moved[edit["id"]] = _matrix(edit["transform"])
-            _rehang(obj, find(edit.get("parent")), old, moved[edit["id"]])
+            place = find(edit.get("parent"))
+            parent = place if isinstance(place, bpy.types.Object) else None
+            _rehang(obj, parent, old, moved[edit["id"]])
+            for member in [obj, *(it for it in obj.children_recursive if scene.goes_with(it, obj))]:
+                refile(member, home_of(parent) if parent else place)
         elif edit["op"] == "setSeat":
             record.set_seat(obj, edit["seat"])
         elif edit["op"] == "setBaseName":
@@ -61,18 +79,9 @@ def _move(obj: bpy.types.Object, old: Matrix, new: Matrix) -> None:
         obj.matrix_basis = to_channels @ new
 
 
-def _rehang(obj: bpy.types.Object, home: bpy.types.ID, old: Matrix, new: Matrix) -> None:
-    parent = home if isinstance(home, bpy.types.Object) else None
+def _rehang(
+    obj: bpy.types.Object, parent: bpy.types.Object | None, old: Matrix, new: Matrix
+) -> None:
     if obj.parent or parent or old != new:
         obj.parent = parent
         obj.matrix_parent_inverse, obj.matrix_basis = Matrix(), new
-    scene = bpy.context.scene.collection
-    here = {scene, *scene.children_recursive}
-    collection = next(it for it in parent.users_collection if it in here) if parent else home
-    for member in [obj, *obj.children_recursive]:
-        # Only the one that it is filed under: the others are the artist's own groupings.
-        filed = next((it for it in member.users_collection if it in here), None)
-        if collection not in member.users_collection:
-            collection.objects.link(member)
-        if filed and filed != collection:
-            filed.objects.unlink(member)

@@ -133,7 +133,7 @@ class Live:
         left = [finding for finding in report["findings"] if "unfixed" in finding]
         self.reasons |= {self.place_of(finding): finding["unfixed"] for finding in left}
         if report["edits"]:
-            edits.apply(self.mirror, report["edits"])
+            edits.apply(self.scene, report["edits"])
             with bpy.context.temp_override(window=bpy.context.window_manager.windows[0]):
                 bpy.ops.ed.undo_push(message="Repair Foliage")
             self.rescan(is_thorough=False)

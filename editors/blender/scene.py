@@ -59,6 +59,21 @@ class Scene:
     def has(self, obj: bpy.types.Object) -> bool:
         return key_of(obj) in self._homes
 
+    def home_of(self, obj: bpy.types.Object) -> str | None:
+        """The key of the collection that it is filed under, or `None` for the scene's own."""
+        return self._homes[key_of(obj)][0]
+
+    def goes_with(self, child: bpy.types.Object, obj: bpy.types.Object) -> bool:
+        """Whether a child is filed in a collection that is drawn, in the same sub-level."""
+        is_shown = self.has(child) and self._homes[key_of(child)][1]
+        return is_shown and self._top_of(child) == self._top_of(obj)
+
+    def _top_of(self, obj: bpy.types.Object) -> str | None:
+        key = self.home_of(obj)
+        while key and (parent := self.mirror.objects[key]["parent"]):
+            key = parent
+        return key
+
     def describe(self, obj: bpy.types.Object, with_instances: bool) -> None:
         key, depsgraph = key_of(obj), bpy.context.view_layer.depsgraph
         parent, matrix = self._homes[key][0], obj.matrix_world

@@ -276,6 +276,24 @@ class InBlender(unittest.TestCase):
         outer.instance_offset.z = -1
         self.assertEqual(findings(), floating("Fir"))
 
+    def test_a_stray_plant_leaves_its_home_and_keeps_its_other_collections(self):
+        north, south, liked = collection("North"), collection("South"), collection("Favourites")
+        ground("Terrain N", location=(0, 20, 0), home=north)
+        ground("Terrain S", location=(0, -20, 0), home=south)
+        stray = add("Fir", cone(), (0, -5, 0), collection("Slope", north))
+        liked.objects.link(stray)
+        hidden = collection("Helpers", north)
+        hidden.hide_render = True
+        homes = {"Socket": north, "Hull": hidden, "Lamp": collection("Lights")}
+        for name, home in homes.items():
+            add(name, None, home=home).parent = stray
+        ops.start()
+        self.assertEqual(findings(), [("Fir", "foliage/wrong-level")])
+        ops.fix()
+        self.assertEqual((findings(), set(stray.users_collection)), ([], {south, liked}))
+        filed = {it.name: it.users_collection[0] for it in stray.children}
+        self.assertEqual(filed, homes | {"Socket": south})
+
     def test_a_missing_or_dead_program_is_named(self):
         self.grove()
         live.current.mirror.connection.process.kill()
