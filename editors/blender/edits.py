@@ -72,7 +72,7 @@ def apply(scene: Scene, edits: list[Json]) -> None:
 
 def _move(obj: bpy.types.Object, old: Matrix, new: Matrix) -> None:
     """Both are relative to the parent, which Blender's own channels need not be."""
-    to_channels = obj.matrix_basis @ old.inverted_safe()
+    to_channels = obj.matrix_basis @ old.inverted_safe() if obj.parent else Matrix()
     if new.to_3x3() == old.to_3x3():
         obj.location += to_channels.to_3x3() @ (new.translation - old.translation)
     else:

@@ -172,4 +172,7 @@ def _is_driven(obj: bpy.types.Object) -> bool:
 def _why_locked(obj: bpy.types.Object) -> str | None:
     if not obj.is_editable or (obj.override_library and obj.override_library.is_system_override):
         return "it is linked from another file"
+    # Its channels could not be worked out from its place.
+    if obj.parent and not obj.matrix_world.determinant():
+        return "it has a parent, and a scale of zero"
     return "its location is locked" if any(obj.lock_location) else None

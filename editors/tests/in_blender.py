@@ -294,6 +294,16 @@ class InBlender(unittest.TestCase):
         filed = {it.name: it.users_collection[0] for it in stray.children}
         self.assertEqual(filed, homes | {"Socket": south})
 
+    def test_a_plant_with_a_scale_of_zero_is_moved_or_left_with_a_reason(self):
+        _, pines = self.grove()
+        pines[1].parent = add("Holder", None)
+        for pine in pines[:2]:
+            pine.scale.z, pine.location.z, pine.rotation_euler.z = 0, 1, 2
+        ops.fix()
+        self.assertEqual((findings(), height("Pine.000")), (floating("Pine.001"), 0))
+        self.assertEqual((tuple(pines[0].scale), pines[0].rotation_euler.z), ((1, 1, 0), 2))
+        self.assertIn("Repaired 1. Left 1: it has a parent, and a scale", live.current.outcome)
+
     def test_a_missing_or_dead_program_is_named(self):
         self.grove()
         live.current.mirror.connection.process.kill()
