@@ -9,6 +9,7 @@ from .connection import Json
 
 ROWS = 12
 PIXELS_PER_LETTER = 7
+HOW_TO_NAME = "Name it under Options, in Foliage."
 ICONS = {
     "foliage/floating": "SORT_DESC",
     "foliage/buried": "SORT_ASC",
@@ -23,6 +24,20 @@ def _paragraph(layout: bpy.types.UILayout, text: str, icon: str) -> None:
     column = layout.column(align=True)
     for number, line in enumerate(textwrap.wrap(text, max(int(letters), 16))):
         column.label(text=line, icon="BLANK1" if number else icon, translate=False)
+
+
+def heading_of(current: live.Live) -> tuple[str, str]:
+    """With its icon."""
+    mirror, count = current.mirror, len(current.mirror.findings())
+    if current.is_loading:
+        return "Reading the scene...", "TIME"
+    if mirror.slip:
+        return "A pattern matches nothing", "CANCEL"
+    if count:
+        return f"{count:,} finding{'s' * (count > 1)}", "ERROR"
+    if mirror.summary and not mirror.summary["foliage"]:
+        return "Nothing was checked", "QUESTION"
+    return "No findings", "CHECKMARK"
 
 
 class Findings(bpy.types.Panel):
@@ -42,15 +57,11 @@ class Findings(bpy.types.Panel):
             return
         findings = current.mirror.findings()
         heading = layout.row()
-        if current.is_loading:
-            heading.label(text="Reading the scene...", icon="TIME")
-        elif findings:
-            heading.label(
-                text=f"{len(findings):,} finding{'s' * (len(findings) > 1)}", icon="ERROR"
-            )
-        else:
-            heading.label(text="No findings", icon="CHECKMARK")
+        title, icon = heading_of(current)
+        heading.label(text=title, icon=icon)
         heading.operator("levelwright.stop", text="", icon="X", emboss=False)
+        if remarks := current.mirror.remarks(HOW_TO_NAME):
+            _paragraph(layout, " ".join(remarks), "BLANK1")
         if findings:
             self._draw_actions()
             self._draw_page(current, findings)

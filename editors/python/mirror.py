@@ -1,5 +1,7 @@
 """An editor's scene as the server has it, with its findings."""
 
+import re
+import time
 from collections.abc import Callable, Container
 from pathlib import Path
 from typing import Any
@@ -7,6 +9,8 @@ from typing import Any
 from .connection import Connection, Json, OnAnswer, OnError
 
 SEVERITIES = ["error", "warning", "hint"]
+# Moves seldom change the summary, so it waits until they pause.
+SECONDS_OF_QUIET = 0.5
 
 
 class Mirror:
@@ -17,10 +21,17 @@ class Mirror:
         self.objects: dict[str, Json] = {}
         self.meshes: set[str] = set()
         self.revision = 0
+        self.summary: Json | None = None
+        # Why there is no summary: a pattern matches nothing.
+        self.slip = ""
         self.on_change: Callable[[], None] = lambda: None
         self._world: int | None = None
         self._is_busy = True
         self._unsent: dict[str, dict[str, Json | None]] = {"objects": {}, "meshes": {}}
+        # Whether more than places has changed since the summary was asked for.
+        self._is_rearranged = True
+        self._is_summing_up = False
+        self._moved_at: float | None = None
         self._ids: dict[str, str] = {}
         self._keys: dict[str, str] = {}
         self._findings: dict[tuple[str, str], Json] = {}
@@ -29,7 +40,9 @@ class Mirror:
         self.connection.request("world/mirror", settings | located, self._created)
 
     def put(self, described: Json) -> None:
-        if self.objects.get(described["key"]) != described:
+        old = self.objects.get(described["key"], {})
+        if old != described:
+            self._is_rearranged |= old.get("parent") != described.get("parent")
             self.objects[described["key"]] = self._unsent["objects"][described["key"]] = described
 
     def put_mesh(self, described: Json) -> None:
@@ -50,14 +63,18 @@ class Mirror:
 
     @property
     def is_current(self) -> bool:
-        """Whether the findings are those of all that has been described."""
+        """Whether the findings and the summary are those of all that has been described."""
+        return self._is_synced and not (self._is_rearranged or self._is_summing_up)
+
+    @property
+    def _is_synced(self) -> bool:
         return not (self._is_busy or any(self._unsent.values()))
 
     def poll(self, may_send: bool = True) -> None:
         """Every parent and mesh that has been named must have been put, unless not `may_send`."""
         self.connection.poll()
         # One sync at a time: what changes meanwhile is folded into the next.
-        if may_send and not self._is_busy and not self.is_current:
+        if may_send and not self._is_busy and not self._is_synced:
             params: Json = {}
             for kind, gone in [("objects", "removed"), ("meshes", "removedMeshes")]:
                 unsent, self._unsent[kind] = self._unsent[kind], {}
@@ -66,6 +83,17 @@ class Mirror:
             self._is_busy = True
             self.request(
                 "world/sync", params, lambda report: self._synced(report, params["removed"])
+            )
+        is_quiet = self._moved_at and time.monotonic() > self._moved_at + SECONDS_OF_QUIET
+        is_due = self._is_rearranged or is_quiet
+        if may_send and is_due and self._is_synced and not self._is_summing_up:
+            self._is_rearranged, self._moved_at, self._is_summing_up = False, None, True
+            # Few findings have this rule, so the answer is short.
+            self.request(
+                "foliage/check",
+                {"selection": {"rules": ["level/unread"]}},
+                lambda report: self._summed_up(report["summary"], ""),
+                lambda why: self._summed_up(None, f"{why[:1].upper()}{why[1:]}."),
             )
 
     def request(
@@ -82,6 +110,20 @@ class Mirror:
             )
         return self._sorted
 
+    def remarks(self, how_to_name: str) -> list[str]:
+        """Sentences on what was checked. `how_to_name` tells the user how to name the foliage."""
+        if self.summary is None:
+            return [self.slip] if self.slip else []
+        count, unjudged = self.summary["foliage"], self.summary["unjudged"]
+        said = [f"Checked {count:,} plant{'s' * (count != 1)}."] if count else []
+        if unjudged:
+            said.append(f"{unjudged:,} could not be judged, for want of a size or readable ground.")
+        # The advice in a note is on options of the command.
+        return said + [
+            re.sub(r"(?<=\.) [^.]* --.*", f" {how_to_name}" * ("--foliage" in note), note)
+            for note in self.summary["notes"]
+        ]
+
     def key_of(self, target: str) -> str | None:
         """The key of the object that an id names, or whose instance it does."""
         return self._keys.get(target.partition(":")[0])
@@ -96,6 +138,13 @@ class Mirror:
         self._ids |= report["ids"]
         self._keys |= {target: key for key, target in report["ids"].items()}
         self.revision, self._is_busy = report["revision"], False
+        # An object gets a new id when more than its place changes.
+        self._is_rearranged |= bool(removed or report["ids"])
+        self._moved_at = time.monotonic()
+        self.on_change()
+
+    def _summed_up(self, summary: Json | None, slip: str) -> None:
+        self.summary, self.slip, self._is_summing_up = summary, slip, False
         self.on_change()
 
     def _notified(self, method: str, params: dict[str, Any]) -> None:

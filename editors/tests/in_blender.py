@@ -17,6 +17,7 @@ bpy.ops.extensions.package_install_files(
     filepath=sys.argv.pop(1), repo="user_default", enable_on_install=True
 )
 live = importlib.import_module(MODULE + ".live")
+panel = importlib.import_module(MODULE + ".panel")
 ops = bpy.ops.levelwright
 
 
@@ -33,6 +34,11 @@ def findings():
     settle()
     assert live.current, live.problem
     return sorted((it["object"], it["rule"]) for it in live.current.mirror.findings())
+
+
+def status():
+    settle()
+    return [panel.heading_of(live.current)[0], *live.current.mirror.remarks(panel.HOW_TO_NAME)]
 
 
 def collection(name, parent=None):
@@ -303,6 +309,21 @@ class InBlender(unittest.TestCase):
         self.assertEqual((findings(), height("Pine.000")), (floating("Pine.001"), 0))
         self.assertEqual((tuple(pines[0].scale), pines[0].rotation_euler.z), ((1, 1, 0), 2))
         self.assertIn("Repaired 1. Left 1: it has a parent, and a scale", live.current.outcome)
+
+    def test_the_panel_says_what_was_checked_and_names_a_misspelt_pattern(self):
+        terrain, pines = self.grove()
+        self.assertEqual(status(), ["No findings", "Checked 3 plants."])
+        bpy.data.batch_remove(pines[1:])
+        self.assertEqual(status(), ["No findings", "Checked 1 plant."])
+        pines[0].name = "Thing"
+        advice = "No foliage was recognised in Scene. Name it under Options, in Foliage."
+        self.assertEqual(status(), ["Nothing was checked", advice])
+        for setting, obj in [("foliage", pines[0]), ("ground", terrain)]:
+            setattr(bpy.context.scene.levelwright, setting, f"My {setting}")
+            self.assertEqual(status()[0], "A pattern matches nothing")
+            self.assertIn(f'The {setting} pattern "My {setting}" matches nothing', status()[1])
+            obj.name = f"My {setting}"
+            self.assertEqual(status(), ["No findings", "Checked 1 plant."])
 
     def test_a_missing_or_dead_program_is_named(self):
         self.grove()

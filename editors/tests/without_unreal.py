@@ -6,6 +6,7 @@ the server understand each other, and nothing about Unreal.
 
 import os
 import sys
+import tempfile
 import time
 import unittest
 from dataclasses import astuple, dataclass, field
@@ -144,6 +145,16 @@ class WithoutUnreal(unittest.TestCase):
         exec(unreal.ToolMenuEntry().set_string_command.call_args.args[2])
         camera, _ = unreal.get_editor_subsystem().set_level_viewport_camera_info.call_args.args
         self.assertEqual([round(it) for it in astuple(camera)[:3]], [2000 - 752, -730, 350 + 274])
+
+    def test_a_misspelt_pattern_is_named(self):
+        build_level()
+        levelwright.install()
+        with tempfile.TemporaryDirectory() as project:
+            with open(project + "/levelwright.toml", "w") as config:
+                config.write('foliage = ["Pnie*"]')
+            unreal.Paths.convert_relative_path_to_full.return_value = project
+            check()
+        self.assertIn('"Pnie*" matches nothing', unreal.EditorDialog.show_message.call_args.args[1])
 
     def test_a_missing_program_is_named(self):
         build_level()

@@ -103,9 +103,13 @@ def _check() -> Iterator[bool]:
             yield True
     finally:
         mirror.connection.close()
+    if mirror.slip:
+        raise ServerError(mirror.slip)
     findings, _shown = mirror.findings(), -1
     for number, finding in enumerate(findings[:MOST_IN_LOG], 1):
         unreal.log_warning(f"Levelwright: {number}. {finding['message']} ({finding['path']})")
+    for remark in mirror.remarks('Name it in levelwright.toml, as in foliage = ["SM_Pine*"].'):
+        unreal.log(f"Levelwright: {remark}")
     unreal.log(f"Levelwright: {len(findings)} findings. The worst are in the Tools menu.")
     _fill_menu()
 
