@@ -1,5 +1,6 @@
 """Follows the scene from a timer, in slices too short to be felt."""
 
+import re
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -13,6 +14,7 @@ from .scene import Scene, key_of
 
 SECONDS_BETWEEN_TICKS = 0.004
 SECONDS_PER_TICK = 0.006
+ACCEPTABLE = ["foliage/floating", "foliage/buried"]
 
 
 class Live:
@@ -124,21 +126,29 @@ class Live:
             bpy.context.evaluated_depsgraph_get()
             if changes != self._changes or bpy.context.mode != "OBJECT":
                 return self._conclude("The scene changed meanwhile, so nothing was repaired.")
-            self._carry_out(report)
+            self._carry_out(report, is_accepting)
 
-        asked = params | {"dryRun": True, "selection": params.get("selection", {}) | {"ids": ids}}
+        is_accepting = params["strategy"] == "accept"
+        selection = {"ids": ids, "rules": ACCEPTABLE if is_accepting else []}
+        asked = params | {"dryRun": True, "selection": selection}
         self.mirror.request("foliage/fix", asked, answered, self._conclude)
 
-    def _carry_out(self, report: Json) -> None:
+    def _carry_out(self, report: Json, is_accepting: bool) -> None:
         left = [finding for finding in report["findings"] if "unfixed" in finding]
-        self.reasons |= {self.place_of(finding): finding["unfixed"] for finding in left}
+        self.reasons |= {self.place_of(finding): _why_left(finding) for finding in left}
         if report["edits"]:
             edits.apply(self.scene, report["edits"])
             with bpy.context.temp_override(window=bpy.context.window_manager.windows[0]):
                 bpy.ops.ed.undo_push(message="Repair Foliage")
             self.rescan(is_thorough=False)
-        why = f" Left {len(left):,}: {left[0]['unfixed']}." if left else ""
-        self._conclude(f"Repaired {len(report['fixed']):,}.{why}")
+        why = f" Left {len(left):,}: {_why_left(left[0])}." if left else ""
+        if left or report["fixed"]:
+            done = "Accepted" if is_accepting else "Repaired"
+            self._conclude(f"{done} {len(report['fixed']):,}.{why}")
+        elif is_accepting:
+            self._conclude("Only a plant that floats or is buried can be accepted.")
+        else:
+            self._conclude("Nothing there has an automatic repair.")
 
     def _conclude(self, outcome: str) -> None:
         self.outcome, self.is_fixing = outcome, False
@@ -146,6 +156,12 @@ class Live:
 
     def place_of(self, finding: Json) -> tuple[str | None, int | None, str]:
         return self.mirror.key_of(finding["id"]), finding["instance"], finding["rule"]
+
+
+def _why_left(finding: Json) -> str:
+    """The server words it for the command."""
+    why = re.sub(r"it takes --unsafe --rule .*", "only deleting it would help", finding["unfixed"])
+    return why.replace("--unsafe", "Doubtful Repairs")
 
 
 current: Live | None = None

@@ -132,8 +132,6 @@ class Fix(bpy.types.Operator):
             keys = {key_of(obj) for obj in context.selected_objects}
             chooses = lambda finding: owner_of(mirror, finding["id"]) in keys  # noqa: E731
         params: Json = {"strategy": self.strategy, "unsafe": settings.of(context.scene).unsafe}
-        if self.strategy == "accept":
-            params["selection"] = {"rules": ["foliage/floating", "foliage/buried"]}
         live.current.fix(params, chooses)
         return {"FINISHED"}
 

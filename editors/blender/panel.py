@@ -97,7 +97,9 @@ class Findings(bpy.types.Panel):
             buttons = row.row(align=True)
             buttons.alignment = "RIGHT"
             buttons.operator("levelwright.fix", text="", icon="SNAP_ON").target = target
-            accept = buttons.operator("levelwright.fix", text="", icon="CHECKMARK")
+            last_button = buttons.row(align=True)
+            last_button.enabled = finding["rule"] in live.ACCEPTABLE
+            accept = last_button.operator("levelwright.fix", text="", icon="CHECKMARK")
             accept.target, accept.strategy = target, "accept"
             if reason := current.reasons.get(current.place_of(finding)):
                 _paragraph(column, f"Left: {reason}", "BLANK1")

@@ -325,6 +325,18 @@ class InBlender(unittest.TestCase):
             obj.name = f"My {setting}"
             self.assertEqual(status(), ["No findings", "Checked 1 plant."])
 
+    def test_what_cannot_be_accepted_or_fixed_says_why(self):
+        _, pines = self.grove()
+        pines[0].location.x = 100
+        self.assertEqual(findings(), [("Pine.000", "foliage/no-ground")])
+        for strategy, outcome in [
+            ("accept", "Only a plant that floats or is buried can be accepted."),
+            ("snap", "Repaired 0. Left 1: only deleting it would help."),
+        ]:
+            ops.fix(target=live.current.mirror.findings()[0]["id"], strategy=strategy)
+            settle()
+            self.assertEqual(live.current.outcome, outcome)
+
     def test_a_missing_or_dead_program_is_named(self):
         self.grove()
         live.current.mirror.connection.process.kill()
