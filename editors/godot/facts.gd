@@ -2,16 +2,16 @@
 extends RefCounted
 ## What the scene says of a node, beyond where it is and what it draws.
 
+const Looks := preload("looks.gd")
+const Scripts := preload("scripts.gd")
 const TRANSFORM_TRACKS := [
 	Animation.TYPE_POSITION_3D, Animation.TYPE_ROTATION_3D, Animation.TYPE_SCALE_3D
 ]
 const TRANSFORM_WORDS := ["position", "rotation", "scale", "transform", "quaternion", "basis"]
 
-static var _look_names: Array[StringName] = _stored_names(
-	["VisualInstance3D", "GeometryInstance3D"]
-)
-
+var looks := Looks.new()
 var _root: Node
+var _scripts: Scripts
 var _animated: Dictionary[Node, bool] = {}
 var _referred_to: Dictionary[Node, bool] = {}
 ## By class and script, the properties that can point at a node.
@@ -20,33 +20,17 @@ var _pointers := {}
 
 func _init(root: Node) -> void:
 	_root = root
-
-
-## The properties that a MultiMeshInstance3D shares with a MeshInstance3D, and that set its look.
-static func looks(node: GeometryInstance3D) -> Dictionary:
-	var chosen := {}
-	for property in _look_names:
-		if (
-			node.get(property)
-			!= ClassDB.class_get_property_default_value("MeshInstance3D", property)
-		):
-			chosen[property] = node.get(property)
-	return chosen
-
-
-static func _stored_names(classes: Array[StringName]) -> Array[StringName]:
-	var names: Array[StringName] = []
-	for kind in classes:
-		for property in ClassDB.class_get_property_list(kind, true):
-			if property.usage & PROPERTY_USAGE_STORAGE:
-				names.append(property.name)
-	return names
+	_scripts = Scripts.new(root)
 
 
 ## Call it on every node before asking about any.
 func note(node: Node) -> void:
+	_scripts.note(node)
+	for user in node.light_data.get_user_count() if node is LightmapGI and node.light_data else 0:
+		_referred_to[node.get_node_or_null(node.light_data.get_user_path(user))] = true
 	for property: String in _pointers_of(node):
 		var value: Variant = node.get(property)
+		value = value.keys() + value.values() if value is Dictionary else value
 		for target: Variant in value if value is Array else [value]:
 			if target is NodePath and target:
 				target = node.get_node_or_null(target)
@@ -94,24 +78,22 @@ func properties(node: Node) -> Dictionary:
 	elif node.has_meta(&"_edit_lock_"):
 		all.locked = "it is locked"
 	var why := _why_it_acts(node)
-	if why:
-		all.unmergeable = why
 	if why and node != _root:
 		all.unmergeableBelow = why
+	if not why and (node is GeometryInstance3D or node is CollisionShape3D):
+		why = _why_unmergeable(node)
+	if why:
+		all.unmergeable = why
 	if node is MeshInstance3D:
-		var overrides := range(node.get_surface_override_material_count())
-		if overrides.any(node.get_surface_override_material):
-			all.unmergeable = "a MultiMesh cannot override the material of one surface"
-		elif node.get_child_count():
-			all.unmergeable = "it has children"
-		elif _has_collider(node):
-			all.unmergeable = "a collider goes with it"
-		var chosen := looks(node)
+		var chosen := looks.of(node)
 		if chosen:
 			all.traits = str(chosen)
-	elif node is GeometryInstance3D or node is CollisionShape3D:
-		all.unmergeable = "it is a %s" % node.get_class()
 	return all
+
+
+## Whether it does nothing but draw a mesh, or hold other nodes.
+func is_plain(node: Node) -> bool:
+	return node.get_class() in ["Node3D", "MeshInstance3D"] and not _why_it_acts(node)
 
 
 ## Whether a change to it is saved with this scene.
@@ -128,6 +110,16 @@ func handle_of(node: Node) -> Node:
 	return node
 
 
+func _why_unmergeable(node: Node) -> String:
+	if node is not MeshInstance3D:
+		return "it is a %s" % node.get_class()
+	if node.get_child_count():
+		return "it has children"
+	if _has_collider(node):
+		return "a collider goes with it"
+	return looks.why_a_batch_differs(node)
+
+
 func _has_collider(node: Node) -> bool:
 	var handle := handle_of(node)
 	if node.get_parent() is CollisionObject3D or handle is CollisionObject3D:
@@ -141,20 +133,27 @@ func _has_collider(node: Node) -> bool:
 func _why_it_acts(node: Node) -> String:
 	if node.get_script():
 		return "it has a script"
-	if _referred_to.has(node) or node.unique_name_in_owner:
-		return "an animation or a node path refers to it"
-	if node.get_groups().any(func(group: String) -> bool: return not group.begins_with("_")):
+	if _referred_to.has(node) or node.unique_name_in_owner or _scripts.is_named(node):
+		return "a script, an animation or a node path may refer to it"
+	if node.get_groups().any(_is_the_users):
 		return "it is in a group"
+	if node != _root and node is Node3D and node.visibility_parent:
+		return "it has a visibility parent"
+	return "a signal is connected to it" if _is_connected(node) else ""
+
+
+static func _is_the_users(title: String) -> bool:
+	return not title.begins_with("_")
+
+
+static func _is_connected(node: Node) -> bool:
 	var connections := node.get_incoming_connections()
 	for event in [
 		&"visibility_changed", &"ready", &"tree_entered", &"tree_exiting", &"tree_exited"
 	]:
 		if node.has_signal(event):
 			connections += node.get_signal_connection_list(event)
-	for connection in connections:
-		if connection.flags & CONNECT_PERSIST:
-			return "a signal is connected to it"
-	return ""
+	return connections.any(func(it: Dictionary) -> bool: return it.flags & CONNECT_PERSIST)
 
 
 func _pointers_of(node: Node) -> Array:
@@ -163,7 +162,7 @@ func _pointers_of(node: Node) -> Array:
 		_pointers[kind] = []
 		for property in node.get_property_list():
 			var can_point: bool = (
-				property.type in [TYPE_NODE_PATH, TYPE_ARRAY]
+				property.type in [TYPE_NODE_PATH, TYPE_ARRAY, TYPE_DICTIONARY]
 				or property.hint == PROPERTY_HINT_NODE_TYPE
 			)
 			if can_point and property.usage & PROPERTY_USAGE_STORAGE:

@@ -24,18 +24,19 @@ func carry_out(report: Dictionary, facts: Facts) -> void:
 		placed[batch] = placed[parent] * transform_of(edit.transform)
 		if sources:
 			_fill(batch, sources, placed[batch].affine_inverse())
+			Facts.Looks.give(batch, facts.looks.of(sources[0]))
 		add(batch, edit)
 	var hidden := {}
 	for source in merged:
 		# An instanced scene that is merged whole is hidden whole, and stays closed.
 		var handle := facts.handle_of(source)
-		var drawn := handle.find_children("*", "VisualInstance3D", true, false) + [handle]
+		var inside := handle.find_children("*", "", true, false) + [handle]
 		var is_whole: bool = (
-			handle is Node3D
-			and not placed.has(handle)
+			not placed.has(handle)
 			and not placed.keys().any(handle.is_ancestor_of)
-			and drawn.all(
-				func(node: Node) -> bool: return node is not VisualInstance3D or merged.has(node)
+			and inside.all(facts.is_plain)
+			and inside.all(
+				func(node: Node) -> bool: return node is not MeshInstance3D or merged.has(node)
 			)
 		)
 		if not is_whole:
@@ -58,9 +59,6 @@ func _fill(
 	batch.multimesh.instance_count = sources.size()
 	batch.multimesh.mesh = sources[0].mesh
 	batch.multimesh.buffer = buffer
-	var looks := Facts.looks(sources[0])
-	for property: StringName in looks:
-		batch.set(property, looks[property])
 
 
 ## Makes the instanced scenes round a node editable, so that a change to it is saved.

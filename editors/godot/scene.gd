@@ -66,11 +66,11 @@ func go_on_scanning(deadline: int) -> void:
 			_noted += 1
 			if is_here:
 				_next_facts.note(node)
-				_nodes.append_array(node.get_children().filter(_may_hold_meshes))
+				_nodes.append_array(node.get_children())
 		else:
 			_described += 1
 			facts = _next_facts
-			if is_here and (node == root or _seen.has(key_of(node.get_parent()))):
+			if is_here and (node == root or _is_wanted(node)):
 				_describe(node)
 	if _nodes and _described == _nodes.size():
 		_nodes = []
@@ -84,8 +84,10 @@ func follow(node: Node) -> void:
 		_mirror.put(known.merged({"transform": _columns(placing(node))}, true))
 
 
-static func _may_hold_meshes(node: Node) -> bool:
-	return not (node is CanvasItem or node is CanvasLayer or node is Viewport)
+## The others hold no meshes of this world, though their scripts and paths may refer to some.
+func _is_wanted(node: Node) -> bool:
+	var is_apart := node is CanvasItem or node is CanvasLayer or node is Viewport
+	return not is_apart and _seen.has(key_of(node.get_parent()))
 
 
 static func _columns(transform: Transform3D) -> Dictionary:

@@ -24,6 +24,8 @@ func _ready() -> void:
 	await an_instanced_scene_moves_whole()
 	await what_is_accepted_is_saved()
 	await merging_keeps_every_mesh_in_its_place()
+	await merging_leaves_what_would_look_or_act_otherwise()
+	await merging_hides_no_more_of_an_instance_than_it_draws()
 	await a_dead_or_missing_program_is_named()
 	print("ALL DONE")
 	get_tree().quit()
@@ -255,6 +257,105 @@ func merging_keeps_every_mesh_in_its_place() -> void:
 	)
 	undo()
 	expect([drawn(), root.find_children("*_merged*")], [before, []])
+
+
+func write(path: String, text: String) -> String:
+	FileAccess.open(path, FileAccess.WRITE).store_string(text)
+	return path
+
+
+func shaded(code: String) -> ShaderMaterial:
+	var material := ShaderMaterial.new()
+	material.shader = Shader.new()
+	material.shader.code = "shader_type spatial;\n" + code
+	return material
+
+
+func instance(path: String, title: String, at: Vector3) -> Node3D:
+	return add(load(path).instantiate(PackedScene.GEN_EDIT_STATE_INSTANCE), title, at)
+
+
+func merging_leaves_what_would_look_or_act_otherwise() -> void:
+	begin()
+	write("res://place.gdshaderinc", "void vertex() { VERTEX += NODE_POSITION_WORLD; }")
+	var glass := StandardMaterial3D.new()
+	glass.transparency = BaseMaterial3D.TRANSPARENCY_ALPHA
+	var tinted := shaded(
+		(
+			"instance uniform vec4 tint : source_color; // INSTANCE_ID\n"
+			+ "void fragment() { ALBEDO = tint.rgb; } void vertex() { UV = MODEL_MATRIX[3].xz; }"
+		)
+	)
+	var kinds := {
+		"Far": {"visibility_range_end": 10},
+		"Boxed": {"custom_aabb": AABB(-Vector3.ONE, 2 * Vector3.ONE)},
+		"Glass": {"material_override": glass},
+		"Swaying": {"material_overlay": shaded('#include "res://place.gdshaderinc"')},
+		"Spotted":
+		{"material_override": shaded("void fragment() { ALBEDO = MODEL_MATRIX[3].xyz; }")},
+		"Red": {"material_override": tinted},
+		"Blue": {"material_override": tinted},
+	}
+	for kind in ["Dollar", "Format", "Sum", "Joined", "Based", "Reached", "Shown", "Plain"]:
+		kinds[kind] = {}
+	for kind: String in kinds:
+		for at in 2:
+			var post := plant(kind + str(at), Vector3(2 * at, 1, 2 * kinds.keys().find(kind)))
+			for property: String in kinds[kind]:
+				post.set(property, kinds[kind][property])
+			if post.material_override == tinted:
+				post.set_instance_shader_parameter("tint", Color(kind))
+	write("res://base.gd", 'extends Node3D\nconst NAMES = ["Based0", ^"Based1:visible"]')
+	var code := [
+		'extends "res://base.gd"',
+		"func f(n): # Not 'Plain0', and it isn't $Plain1.",
+		'	return [$Dollar0, $"Dollar1", "Format%d" % n, "Sum" + n, str("Joined", n), n + "/" + n]',
+	]
+	root.set_script(load(write("res://level.gd", "\n".join(code))))
+	var scripts := {
+		Node3D.new(): 'extends Node3D\nconst PATH = "../Reached{0}"',
+		Marker3D.new(): 'extends Node3D\nconst OWN_CHILD = "Plain0"',
+		Control.new(): 'extends Control\nfunc f(): owner.find_child("Shown*")',
+	}
+	for node: Node in scripts:
+		node.set_script(load(write("res://%s.gd" % node.get_class(), scripts[node])))
+		root.add_child(node)
+		node.owner = root
+	await open("res://looks.tscn")
+	await press("Merge")
+	var hidden := root.get_children().filter(func(it): return not it.visible)
+	expect(
+		hidden.map(func(it): return it.name),
+		[&"Red0", &"Red1", &"Blue0", &"Blue1", &"Plain0", &"Plain1"]
+	)
+	var tints := {}
+	for batch in root.find_children("*", "MultiMeshInstance3D"):
+		var first: Vector3 = batch.position + Vector3(0, 0, batch.multimesh.buffer[11])
+		tints[kinds.keys()[roundi(first.z / 2)]] = batch.get_instance_shader_parameter("tint")
+	expect([tints.get("Red"), tints.get("Blue")], [Color.RED, Color.BLUE])
+
+
+func merging_hides_no_more_of_an_instance_than_it_draws() -> void:
+	var scripted := Node3D.new()
+	scripted.set_script(load(write("res://spawner.gd", "extends Node3D")))
+	var extras := {"Hut": GridMap.new(), "Nest": scripted}
+	for title: String in extras:
+		root = Node3D.new()
+		root.name = title
+		plant("Pole", Vector3(0, 1, 0))
+		add(extras[title], "Extra", Vector3.ZERO)
+		pack("res://%s.tscn" % title)
+	begin()
+	for at in 4:
+		var title: String = extras.keys()[at % 2]
+		instance("res://%s.tscn" % title, title + str(at), Vector3(4 * at, 0, 0))
+	await open("res://huts.tscn")
+	await press("Merge")
+	var paths := ["Hut0/Pole", "Hut0/Extra", "Nest1/Pole", "Nest1/Extra"]
+	expect(
+		paths.map(func(path): return root.get_node(path).is_visible_in_tree()),
+		[false, true, false, true]
+	)
 
 
 func a_dead_or_missing_program_is_named() -> void:
