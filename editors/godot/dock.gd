@@ -9,23 +9,31 @@ signal restart_asked
 
 const MOST_ROWS := 1000
 const ICONS := {"error": &"StatusError", "warning": &"StatusWarning", "hint": &"Info"}
+const HOW_TO_NAME := 'Name it in levelwright.toml, as in foliage = ["Pine*"], and press Try Again.'
+
+## The advice in a note is on options of the command.
+static var _advice := RegEx.create_from_string(r"(?<=\.) [^.]* --.*")
 
 var list := ItemList.new()
 var status := Label.new()
+var remarks := Label.new()
 var outcome := Label.new()
 var buttons: Dictionary[String, Button] = {}
 var _filter := LineEdit.new()
 var _unsafe := CheckBox.new()
 var _findings: Array[Dictionary] = []
 var _reasons := {}
+var _is_nothing_checked := false
+var _has_slip := false
 
 
 func _init() -> void:
 	name = "Levelwright"
-	for label: Label in [status, outcome]:
+	for label: Label in [status, remarks, outcome]:
 		label.autowrap_mode = TextServer.AUTOWRAP_WORD_SMART
 		label.custom_minimum_size.x = 200
 	add_child(status)
+	add_child(remarks)
 	_add_button(self, "Try Again", "Start levelwright anew.", restart_asked.emit)
 	_filter.placeholder_text = "Filter Findings"
 	_filter.clear_button_enabled = true
@@ -53,6 +61,7 @@ func _init() -> void:
 func show_status(text: String, is_problem := false) -> void:
 	_reasons.clear()
 	show_findings([])
+	show_summary({}, "")
 	status.text = text
 	outcome.text = ""
 	buttons["Try Again"].visible = is_problem
@@ -61,16 +70,63 @@ func show_status(text: String, is_problem := false) -> void:
 
 func show_findings(findings: Array[Dictionary]) -> void:
 	_findings = findings
-	var count := findings.size()
-	status.text = "%s finding%s" % [str(count) if count else "No", "" if count == 1 else "s"]
 	buttons["Merge"].disabled = false
+	_show_heading()
 	_fill()
 
 
-func show_reasons(left: Array) -> void:
+## `slip` says which pattern matches nothing, if that is why there is no summary.
+func show_summary(summary: Dictionary, slip: String) -> void:
+	var said := PackedStringArray()
+	var count: int = summary.get("foliage", 0)
+	if slip:
+		said.append("In levelwright.toml, %s." % slip)
+	if count:
+		said.append("Checked %d plant%s." % [count, "" if count == 1 else "s"])
+	if summary.get("unjudged"):
+		said.append(
+			"%d could not be judged, for want of a size or readable ground." % summary.unjudged
+		)
+	var asks_for_names := false
+	for note: String in summary.get("notes", []):
+		said.append(_advice.sub(note, " " + HOW_TO_NAME if "--foliage" in note else ""))
+		asks_for_names = asks_for_names or "--foliage" in note
+	remarks.text = " ".join(said)
+	remarks.visible = not said.is_empty()
+	_has_slip = not slip.is_empty()
+	_is_nothing_checked = summary and not count
+	# levelwright.toml is read only at the start.
+	buttons["Try Again"].visible = _has_slip or asks_for_names
+	_show_heading()
+
+
+func show_repairs(count: int, left: Array, is_accepting: bool) -> void:
 	for finding: Dictionary in left:
-		_reasons[finding.id + finding.rule] = finding.unfixed
+		_reasons[finding.id + finding.rule] = _why_left(finding)
 	_fill()
+	outcome.text = "%s %d." % ["Accepted" if is_accepting else "Repaired", count]
+	if left:
+		outcome.text += " Left %d: %s." % [left.size(), _why_left(left[0])]
+	elif not count and is_accepting:
+		outcome.text = "Only a plant that floats or is buried can be accepted."
+	elif not count:
+		outcome.text = "Nothing there has an automatic repair."
+
+
+## The server words it for the command.
+static func _why_left(finding: Dictionary) -> String:
+	if "--unsafe --rule" in finding.unfixed:
+		return "only deleting it would help"
+	return finding.unfixed.replace("--unsafe", "Doubtful Repairs")
+
+
+func _show_heading() -> void:
+	var count := _findings.size()
+	status.text = "%s finding%s" % [str(count) if count else "No", "" if count == 1 else "s"]
+	if _has_slip:
+		status.text = "A pattern matches nothing"
+	elif _is_nothing_checked and not count:
+		status.text = "Nothing was checked"
 
 
 func _add_button(parent: Node, text: String, tip: String, action: Callable) -> void:

@@ -3,19 +3,29 @@ extends RefCounted
 ## The edited scene as the server has it, with its findings.
 
 signal changed
+signal summed_up
 signal stopped(why: String)
 
 const Connection := preload("connection.gd")
 const SEVERITIES := ["error", "warning", "hint"]
+## Moves seldom change the summary, so it waits until they pause.
+const QUIET_MILLISECONDS := 500
 
 var connection := Connection.new()
 ## By key, what was last put.
 var objects: Dictionary[String, Dictionary] = {}
 var meshes: Dictionary[String, bool] = {}
+var summary := {}
+## Why there is no summary: a pattern matches nothing.
+var slip := ""
 var _world := 0
 var _is_busy := true
 ## By key; an empty description stands for a removal.
 var _unsent := {"objects": {}, "meshes": {}}
+## Whether more than places has changed since the summary was asked for.
+var _is_rearranged := true
+var _is_summing_up := false
+var _moved_at := 0
 var _ids: Dictionary[String, String] = {}
 var _keys: Dictionary[String, String] = {}
 var _findings: Dictionary[String, Dictionary] = {}
@@ -40,7 +50,9 @@ func request(method: String, params: Dictionary) -> Signal:
 
 
 func put(described: Dictionary) -> void:
-	if objects.get(described.key, {}) != described:
+	var old: Dictionary = objects.get(described.key, {})
+	if old != described:
+		_is_rearranged = _is_rearranged or old.get("parent") != described.parent
 		objects[described.key] = described
 		_unsent.objects[described.key] = described
 
@@ -64,14 +76,16 @@ func keep_only(keys: Dictionary) -> void:
 		_unsent.meshes[key] = {}
 
 
-## Whether the findings are those of all that has been described.
+## Whether the findings and the summary are those of all that has been described.
 func is_current() -> bool:
-	return not (_is_busy or _unsent.objects or _unsent.meshes)
+	return _is_synced() and not (_is_rearranged or _is_summing_up)
 
 
 ## One sync at a time: what changes meanwhile is folded into the next.
 func send() -> void:
-	if _is_busy or is_current():
+	if _is_synced():
+		_sum_up()
+	if _is_busy or _is_synced():
 		return
 	var params := {"objects": [], "removed": [], "meshes": [], "removedMeshes": []}
 	for names: Array in [["objects", "removed"], ["meshes", "removedMeshes"]]:
@@ -91,6 +105,9 @@ func send() -> void:
 		_ids[key] = ids[key]
 		_keys[ids[key]] = key
 	_is_busy = false
+	# An object gets a new id when more than its place changes.
+	_is_rearranged = _is_rearranged or params.removed or ids
+	_moved_at = Time.get_ticks_msec()
 	if _has_news:
 		_has_news = false
 		changed.emit()
@@ -113,6 +130,27 @@ func findings() -> Array[Dictionary]:
 ## The node behind an id, which for an instance or a part is the one that draws it.
 func node_of(id: String) -> Node:
 	return instance_from_id(_keys.get(id.get_slice(":", 0), "0").get_slice("/", 0).to_int())
+
+
+func _is_synced() -> bool:
+	return not (_is_busy or _unsent.objects or _unsent.meshes)
+
+
+func _sum_up() -> void:
+	var is_quiet := _moved_at and Time.get_ticks_msec() > _moved_at + QUIET_MILLISECONDS
+	if _is_summing_up or not (_is_rearranged or is_quiet):
+		return
+	_is_rearranged = false
+	_is_summing_up = true
+	_moved_at = 0
+	# Few findings have this rule, so the answer is short.
+	var answer: Dictionary = await request(
+		"foliage/check", {"selection": {"rules": ["level/unread"]}}
+	)
+	_is_summing_up = false
+	summary = answer.result.summary if answer.has("result") else {}
+	slip = answer.error.message if answer.has("error") else ""
+	summed_up.emit()
 
 
 func _is_accepted(answer: Dictionary) -> bool:

@@ -116,6 +116,7 @@ func _start(root: Node, chosen: String) -> void:
 	_next_scan = 0
 	_note_change()
 	mirror.changed.connect(func() -> void: _has_news = true)
+	mirror.summed_up.connect(func() -> void: dock.show_summary(mirror.summary, mirror.slip))
 	mirror.stopped.connect(_stop, CONNECT_DEFERRED)
 	var path := ProjectSettings.globalize_path(
 		root.scene_file_path if root.scene_file_path else "res://new"
@@ -161,22 +162,19 @@ func _act(params: Dictionary, method: String, carry_out: Callable) -> void:
 	elif changes != _changes:
 		dock.outcome.text = "The scene changed meanwhile, so nothing was done."
 	else:
-		carry_out.call(answer.result)
+		carry_out.call(answer.result, params)
 
 
-func _fixed(report: Dictionary) -> void:
+func _fixed(report: Dictionary, params: Dictionary) -> void:
 	var left: Array = report.findings.filter(
 		func(finding: Dictionary) -> bool: return finding.has("unfixed")
 	)
 	if report.edits:
 		Edits.new(_scene.root, mirror).apply("Repair Foliage", report.edits)
-	dock.show_reasons(left)
-	dock.outcome.text = "Repaired %d." % report.fixed.size()
-	if left:
-		dock.outcome.text += " Left %d: %s." % [left.size(), left[0].unfixed]
+	dock.show_repairs(report.fixed.size(), left, params.strategy == "accept")
 
 
-func _merged(report: Dictionary) -> void:
+func _merged(report: Dictionary, _params: Dictionary) -> void:
 	if report.batches:
 		Merge.new(_scene.root, mirror).carry_out(report, _scene.facts)
 	for skipped: Dictionary in report.skipped:

@@ -26,6 +26,7 @@ func _ready() -> void:
 	await merging_keeps_every_mesh_in_its_place()
 	await merging_leaves_what_would_look_or_act_otherwise()
 	await merging_hides_no_more_of_an_instance_than_it_draws()
+	await the_dock_says_what_was_checked()
 	await a_dead_or_missing_program_is_named()
 	print("ALL DONE")
 	get_tree().quit()
@@ -356,6 +357,28 @@ func merging_hides_no_more_of_an_instance_than_it_draws() -> void:
 		paths.map(func(path): return root.get_node(path).is_visible_in_tree()),
 		[false, true, false, true]
 	)
+
+
+func status() -> Array:
+	await rows()
+	return [plugin.dock.status.text, plugin.dock.remarks.text.get_slice(";", 0)]
+
+
+func the_dock_says_what_was_checked() -> void:
+	begin()
+	plant("Thing", Vector3(200, 1, 0))
+	await open("res://things.tscn")
+	var advice: String = "No foliage was recognised in Level. " + plugin.dock.HOW_TO_NAME
+	expect(await status(), ["Nothing was checked", advice])
+	write("res://levelwright.toml", 'foliage = ["Pine*"]')
+	await press("Try Again")
+	var slip := 'In levelwright.toml, the foliage pattern "Pine*" matches nothing'
+	expect(await status(), ["A pattern matches nothing", slip])
+	DirAccess.remove_absolute("res://levelwright.toml")
+	change(root.get_node("Thing"), &"name", "Pine")
+	expect(await status(), ["1 finding", "Checked 1 plant."])
+	await press("Accept", 0)
+	expect(plugin.dock.outcome.text, "Only a plant that floats or is buried can be accepted.")
 
 
 func a_dead_or_missing_program_is_named() -> void:
