@@ -13,6 +13,8 @@ var _mirror: Mirror
 var _buffers: Dictionary[MultiMeshInstance3D, PackedFloat32Array] = {}
 var _records: Dictionary[Node, Dictionary] = {}
 var _added: Dictionary[String, Node] = {}
+## By parent, the present indices of the children that earlier edits take from it, ascending.
+var _taken: Dictionary[Node, Array] = {}
 
 
 func _init(root: Node, mirror: Mirror) -> void:
@@ -59,6 +61,7 @@ func apply(title: String, edits: Array) -> void:
 				add(_added[edit.id], edit)
 			"reparent":
 				_undo.add_do_method(node, &"reparent", _parent_of(edit))
+				_put_back_in_order(node)
 				_undo.add_undo_method(node, &"reparent", node.get_parent())
 	for node in _buffers:
 		# Another node may share the MultiMesh, and must not move.
@@ -93,10 +96,17 @@ func remove(node: Node) -> void:
 	for owned in node.find_children("*", "", true, false) + [node]:
 		if owned.owner == _root:
 			_undo.add_undo_method(owned, &"set_owner", _root)
-	_undo.add_undo_method(node.get_parent(), &"move_child", node, node.get_index())
+	_put_back_in_order(node)
 	_undo.add_undo_method(node.get_parent(), &"add_child", node)
 	_undo.add_undo_reference(node)
 	_undo.add_do_method(node.get_parent(), &"remove_child", node)
+
+
+func _put_back_in_order(node: Node) -> void:
+	var taken: Array = _taken.get_or_add(node.get_parent(), [])
+	var earlier := taken.bsearch(node.get_index())
+	taken.insert(earlier, node.get_index())
+	_undo.add_undo_method(node.get_parent(), &"move_child", node, node.get_index() - earlier)
 
 
 func _parent_of(edit: Dictionary) -> Node:
