@@ -119,6 +119,9 @@ func findings() -> Array[Dictionary]:
 	var rows: Array[Array] = []
 	for name in _findings:
 		var finding := _findings[name]
+		# After a slip in the ground's pattern, every plant would be listed.
+		if slip and finding.rule == "foliage/no-ground":
+			continue
 		var distance: float = finding.distance if finding.distance else 0.0
 		rows.append([SEVERITIES.find(finding.severity), -absf(distance), name])
 	rows.sort()
@@ -149,8 +152,11 @@ func _sum_up() -> void:
 	)
 	_is_summing_up = false
 	summary = answer.result.summary if answer.has("result") else {}
+	var old_slip := slip
 	slip = answer.error.message if answer.has("error") else ""
 	summed_up.emit()
+	if slip != old_slip:
+		changed.emit()
 
 
 func _is_accepted(answer: Dictionary) -> bool:

@@ -9,6 +9,7 @@ from typing import Any
 from .connection import Connection, Json, OnAnswer, OnError
 
 SEVERITIES = ["error", "warning", "hint"]
+NO_GROUND = "foliage/no-ground"
 # Moves seldom change the summary, so it waits until they pause.
 SECONDS_OF_QUIET = 0.5
 
@@ -105,7 +106,12 @@ class Mirror:
         """The worst first."""
         if self._sorted is None:
             self._sorted = sorted(
-                self._findings.values(),
+                # After a slip in the ground's pattern, every plant would be listed.
+                [
+                    it
+                    for it in self._findings.values()
+                    if not (self.slip and it["rule"] == NO_GROUND)
+                ],
                 key=lambda it: (SEVERITIES.index(it["severity"]), -abs(it["distance"] or 0)),
             )
         return self._sorted
@@ -144,6 +150,8 @@ class Mirror:
         self.on_change()
 
     def _summed_up(self, summary: Json | None, slip: str) -> None:
+        if slip != self.slip:
+            self._sorted = None
         self.summary, self.slip, self._is_summing_up = summary, slip, False
         self.on_change()
 
