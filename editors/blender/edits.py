@@ -5,6 +5,7 @@ from mathutils import Matrix, Quaternion
 
 from . import record
 from .connection import Json
+from .deletion import Ties
 from .scene import Scene, key_of
 
 
@@ -67,7 +68,7 @@ def apply(scene: Scene, edits: list[Json]) -> None:
             doomed += [obj, *obj.children_recursive]
     # Even with nothing to remove, Blender would evaluate every object again.
     if doomed:
-        bpy.data.batch_remove(doomed)
+        Ties().delete(doomed)
 
 
 def _move(obj: bpy.types.Object, old: Matrix, new: Matrix) -> None:

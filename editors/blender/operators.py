@@ -18,6 +18,11 @@ def owner_of(mirror: Mirror, target: str) -> str:
     return (mirror.key_of(target) or "").partition("/")[0]
 
 
+def place_of(mirror: Mirror, target: str) -> tuple[str | None, str]:
+    """The key behind an id, and the number of its instance."""
+    return mirror.key_of(target), target.partition(":")[2]
+
+
 def _leave_other_modes(context: bpy.types.Context) -> None:
     """Their undo steps do not hold other objects."""
     if context.mode != "OBJECT":
@@ -127,7 +132,9 @@ class Fix(bpy.types.Operator):
         _leave_other_modes(context)
         chooses: Callable[[Json], bool] | None = None
         if target:
-            chooses = lambda finding: bool(finding["id"] == target)  # noqa: E731
+            # The scan before the fix may give its object a new id.
+            place = place_of(mirror, target)
+            chooses = lambda finding: place_of(mirror, finding["id"]) == place  # noqa: E731
         elif self.selected:
             keys = {key_of(obj) for obj in context.selected_objects}
             chooses = lambda finding: owner_of(mirror, finding["id"]) in keys  # noqa: E731

@@ -8,6 +8,7 @@ from mathutils import Matrix
 
 from . import record, settings
 from .connection import Json
+from .deletion import Ties
 from .geometry import Meshes, is_instancer
 from .mirror import Mirror
 
@@ -37,6 +38,8 @@ class Scene:
         self._parts: dict[str, list[str]] = {}
         # The instancers whose sources have changed, for the next scan to read again.
         self.stale: set[str] = set()
+        # By object, as of the latest thorough scan. One comes before every fix.
+        self._why_undeletable: dict[str, str | None] = {}
 
     def scan(self, is_thorough: bool) -> Iterator[None]:
         """Describes everything, pausing after each object. If `is_thorough`, reads every mesh too."""
@@ -46,8 +49,13 @@ class Scene:
         seen: set[str] = set()
         objects: list[bpy.types.Object] = []
         self._file(bpy.context.view_layer.layer_collection, None, True, seen, objects)
+        ties = (
+            Ties(it for it in objects if it.parent and self._is_drawn(it)) if is_thorough else None
+        )
         for obj in objects:
             key = key_of(obj)
+            if ties:
+                self._why_undeletable[key] = ties.why_undeletable(obj)
             is_doubted = is_thorough or key in self.stale or key not in self.mirror.objects
             self.describe(obj, with_instances=is_doubted)
             seen.add(key)
@@ -65,8 +73,8 @@ class Scene:
 
     def goes_with(self, child: bpy.types.Object, obj: bpy.types.Object) -> bool:
         """Whether a child is filed in a collection that is drawn, in the same sub-level."""
-        is_shown = self.has(child) and self._homes[key_of(child)][1]
-        return is_shown and self._top_of(child) == self._top_of(obj)
+        is_in_sight = self.has(child) and self._homes[key_of(child)][1]
+        return is_in_sight and self._top_of(child) == self._top_of(obj)
 
     def _top_of(self, obj: bpy.types.Object) -> str | None:
         key = self.home_of(obj)
@@ -95,9 +103,12 @@ class Scene:
             described["flags"].append("whole")
         if obj.show_instancer_for_render or not obj.is_instancer:
             described["mesh"] = self.meshes.of_object(obj, depsgraph)
-        if why := _why_locked(obj):
-            described["properties"] = {"locked": why}
-        self.mirror.put(described | record.describe(obj))
+        reasons = {"locked": _why_locked(obj), "undeletable": self._why_undeletable.get(key)}
+        stored = record.describe(obj)
+        reasons |= stored.pop("properties", {})
+        if any(reasons.values()):
+            described["properties"] = {name: why for name, why in reasons.items() if why}
+        self.mirror.put(described | stored)
         if with_instances and (key in self._parts or is_instancer(obj)):
             self._describe_instances(obj, depsgraph)
 

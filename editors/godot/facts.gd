@@ -3,10 +3,12 @@ extends RefCounted
 ## What the scene says of a node, beyond where it is and what it draws.
 
 const Looks := preload("looks.gd")
+const Record := preload("record.gd")
 const Scripts := preload("scripts.gd")
 const TRANSFORM_TRACKS := [
 	Animation.TYPE_POSITION_3D, Animation.TYPE_ROTATION_3D, Animation.TYPE_SCALE_3D
 ]
+const PLAIN_CLASSES := ["Node3D", "MeshInstance3D"]
 const TRANSFORM_WORDS := ["position", "rotation", "scale", "transform", "quaternion", "basis"]
 
 var looks := Looks.new()
@@ -14,6 +16,11 @@ var _root: Node
 var _scripts: Scripts
 var _animated: Dictionary[Node, bool] = {}
 var _referred_to: Dictionary[Node, bool] = {}
+## By scene or mesh, and place: the first node there.
+var _firsts := {}
+## The later instances that are just like it, and the later nodes that draw the same.
+var _twins: Dictionary[Node, bool] = {}
+var _repeats: Dictionary[Node, bool] = {}
 ## By class and script, the properties that can point at a node.
 var _pointers := {}
 
@@ -23,9 +30,15 @@ func _init(root: Node) -> void:
 	_scripts = Scripts.new(root)
 
 
+## Such nodes, and all under them, hold no meshes of this world.
+static func is_apart(node: Node) -> bool:
+	return node is CanvasItem or node is CanvasLayer or node is Viewport
+
+
 ## Call it on every node before asking about any.
 func note(node: Node) -> void:
 	_scripts.note(node)
+	_note_twin(node)
 	for user in node.light_data.get_user_count() if node is LightmapGI and node.light_data else 0:
 		_referred_to[node.get_node_or_null(node.light_data.get_user_path(user))] = true
 	for property: String in _pointers_of(node):
@@ -78,6 +91,9 @@ func properties(node: Node) -> Dictionary:
 	elif node.has_meta(&"_edit_lock_"):
 		all.locked = "it is locked"
 	var why := _why_it_acts(node)
+	var loss := "%s is needed: %s" % [node.name, why] if why else _what_deleting_loses(node)
+	if loss and node != _root:
+		all.undeletable = loss
 	if why and node != _root:
 		all.unmergeableBelow = why
 	if not why and (node is GeometryInstance3D or node is CollisionShape3D):
@@ -93,7 +109,7 @@ func properties(node: Node) -> Dictionary:
 
 ## Whether it does nothing but draw a mesh, or hold other nodes.
 func is_plain(node: Node) -> bool:
-	return node.get_class() in ["Node3D", "MeshInstance3D"] and not _why_it_acts(node)
+	return node.get_class() in PLAIN_CLASSES and not _why_it_acts(node)
 
 
 ## Whether a change to it is saved with this scene.
@@ -108,6 +124,41 @@ func handle_of(node: Node) -> Node:
 	while node and not is_editable(node):
 		node = node.get_parent()
 	return node
+
+
+func _note_twin(node: Node) -> void:
+	if node is MeshInstance3D and node.is_visible_in_tree():
+		if not is_same(_firsts.get_or_add([node.mesh, node.global_transform], node), node):
+			_repeats[node] = true
+	if node is not Node3D or node.owner != _root or not node.scene_file_path:
+		return
+	if _root.is_editable_instance(node) or not node.is_visible_in_tree():
+		return
+	var first: Variant = _firsts.get_or_add([node.scene_file_path, node.global_transform], node)
+	var is_equal := func(property: Dictionary) -> bool:
+		var is_stored: bool = property.usage & PROPERTY_USAGE_STORAGE
+		return not is_stored or is_same(node.get(property.name), first.get(property.name))
+	if is_instance_valid(first) and first != node and node.get_property_list().all(is_equal):
+		_twins[node] = true
+
+
+## Beyond a mesh, which the plant that it repeats draws too.
+func _what_deleting_loses(node: Node) -> String:
+	var handle := handle_of(node)
+	for child in node.get_children():
+		# A mesh may be no part of the plant, such as a collider.
+		var is_own := is_apart(child) or (child is MeshInstance3D and not _repeats.has(child))
+		if is_own and not (_twins.has(handle) and handle_of(child) == handle):
+			return "%s would be lost" % child.name
+	if _twins.has(handle):
+		return ""
+	if node.get_meta_list().any(
+		func(it: String) -> bool: return it != Record.NAME and _is_the_users(it)
+	):
+		return "%s has metadata" % node.name
+	var is_useful: bool = node is MeshInstance3D or node.get_child_count()
+	var is_drawn: bool = node.get_class() in PLAIN_CLASSES and node.visible and is_useful
+	return "" if is_drawn else "%s would be lost" % node.name
 
 
 func _why_unmergeable(node: Node) -> String:

@@ -84,10 +84,9 @@ func follow(node: Node) -> void:
 		_mirror.put(known.merged({"transform": _columns(placing(node))}, true))
 
 
-## The others hold no meshes of this world, though their scripts and paths may refer to some.
+## The others are only noted, for what their scripts and paths refer to.
 func _is_wanted(node: Node) -> bool:
-	var is_apart := node is CanvasItem or node is CanvasLayer or node is Viewport
-	return not is_apart and _seen.has(key_of(node.get_parent()))
+	return not Facts.is_apart(node) and _seen.has(key_of(node.get_parent()))
 
 
 static func _columns(transform: Transform3D) -> Dictionary:

@@ -320,7 +320,7 @@ class InBlender(unittest.TestCase):
         self.assertEqual(status(), ["Nothing was checked", advice])
         for setting, obj in [("foliage", pines[0]), ("ground", terrain)]:
             setattr(bpy.context.scene.levelwright, setting, f"My {setting}")
-            self.assertEqual(status()[0], "A pattern matches nothing")
+            self.assertEqual((status()[0], findings()), ("A pattern matches nothing", []))
             self.assertIn(f'The {setting} pattern "My {setting}" matches nothing', status()[1])
             obj.name = f"My {setting}"
             self.assertEqual(status(), ["No findings", "Checked 1 plant."])
@@ -336,6 +336,56 @@ class InBlender(unittest.TestCase):
             ops.fix(target=live.current.mirror.findings()[0]["id"], strategy=strategy)
             settle()
             self.assertEqual(live.current.outcome, outcome)
+
+    def test_a_copy_is_deleted_only_if_nothing_goes_with_it(self):
+        ground()
+        shape, woods, shared = cone(), collection("Woods"), collection("Shared")
+        names = ["Plain", "Lit", "Marked", "Veiled", "Aimed", "Liked", "Tagged", "Used", "Shown"]
+        for at in range(len(names)):
+            add(f"Pine.{at}", shape, (2 * at, 0, 0), woods)
+        ops.start()
+        settle()
+        copies = {
+            name: add(f"Pine {name}", shape, (2 * at, 0, 0), shared if name == "Shown" else woods)
+            for at, name in enumerate(names)
+        }
+        self.assertEqual(len(findings()), len(names))
+        add("Lantern", bpy.data.lights.new("Lantern", "POINT")).parent = copies["Lit"]
+        add("Socket", None).parent = copies["Marked"]
+        add("Hull", cone(), home=bpy.data.collections.new("Hulls")).parent = copies["Veiled"]
+        add("Eye", None).constraints.new("TRACK_TO").target = copies["Aimed"]
+        collection("Favourites").objects.link(copies["Liked"])
+        copies["Tagged"]["loot"] = 3
+        other = bpy.data.scenes.new("Other")
+        other.collection.objects.link(copies["Used"])
+        other.collection.children.link(shared)
+        bpy.context.scene.levelwright.unsafe = True
+        step("Begin")
+        before = set(bpy.context.scene.objects.keys())
+        ops.fix()
+        self.assertEqual(len(findings()), len(names) - 2)
+        self.assertEqual(
+            before - set(bpy.context.scene.objects.keys()), {"Pine Plain", "Pine Used"}
+        )
+        self.assertEqual(set(other.objects.keys()), {"Pine Used", "Pine Shown"})
+        self.assertNotIn("Pine Plain", bpy.data.objects)
+        self.assertIn("Lantern would be lost", " ".join(live.current.reasons.values()))
+        bpy.ops.ed.undo()
+        self.assertEqual(set(bpy.context.scene.objects.keys()), before)
+
+    def test_a_copy_goes_with_those_children_that_the_original_has_too(self):
+        ground()
+        trunk, hull = cone(), cone()
+        for name, x, has_hull in [("A", 0, True), ("B", 0, True), ("C", 5, False), ("D", 5, True)]:
+            pine = add(f"Pine {name}", trunk, (x, 0, 0))
+            if has_hull:
+                add(f"UCX_{name}", hull).parent = pine
+        bpy.context.scene.levelwright.unsafe = True
+        ops.start()
+        ops.fix()
+        settle()
+        self.assertEqual(live.current.outcome, "Repaired 1. Left 1: UCX_D would be lost.")
+        self.assertFalse({"Pine B", "UCX_B"} & set(bpy.data.objects.keys()))
 
     def test_a_missing_or_dead_program_is_named(self):
         self.grove()

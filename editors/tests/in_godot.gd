@@ -27,6 +27,7 @@ func _ready() -> void:
 	await merging_leaves_what_would_look_or_act_otherwise()
 	await merging_hides_no_more_of_an_instance_than_it_draws()
 	await the_dock_says_what_was_checked()
+	await a_copy_is_deleted_only_if_nothing_goes_with_it()
 	await a_dead_or_missing_program_is_named()
 	print("ALL DONE")
 	get_tree().quit()
@@ -370,6 +371,9 @@ func the_dock_says_what_was_checked() -> void:
 	await open("res://things.tscn")
 	var advice: String = "No foliage was recognised in Level. " + plugin.dock.HOW_TO_NAME
 	expect(await status(), ["Nothing was checked", advice])
+	write("res://levelwright.toml", 'foliage = ["Thing"]\nground = ["Terain"]')
+	await press("Try Again")
+	expect([await rows(), plugin.dock.status.text], [[], "A pattern matches nothing"])
 	write("res://levelwright.toml", 'foliage = ["Pine*"]')
 	await press("Try Again")
 	var slip := 'In levelwright.toml, the foliage pattern "Pine*" matches nothing'
@@ -379,6 +383,42 @@ func the_dock_says_what_was_checked() -> void:
 	expect(await status(), ["1 finding", "Checked 1 plant."])
 	await press("Accept", 0)
 	expect(plugin.dock.outcome.text, "Only a plant that floats or is buried can be accepted.")
+
+
+func a_copy_is_deleted_only_if_nothing_goes_with_it() -> void:
+	root = StaticBody3D.new()
+	root.name = "Fir"
+	plant("Fir", Vector3(0, 1, 0))
+	add(OmniLight3D.new(), "Glow", Vector3.UP)
+	pack("res://fir.tscn")
+	begin()
+	var kinds := ["Plain", "Lit", "Labelled", "Grouped", "Unique", "Aimed", "Tagged", "Hulled"]
+	var copies := {}
+	for at in kinds.size():
+		plant("Pine%d" % at, Vector3(2 * at, 1, 0))
+		copies[kinds[at]] = plant("Pine " + kinds[at], Vector3(2 * at, 1, 0))
+	add(OmniLight3D.new(), "Lantern", Vector3.UP, copies.Lit)
+	var label := Label.new()
+	copies.Labelled.add_child(label)
+	label.owner = root
+	copies.Grouped.add_to_group("quest", true)
+	copies.Unique.unique_name_in_owner = true
+	add(RemoteTransform3D.new(), "Remote", copies.Aimed.position).remote_path = "../Pine Aimed"
+	plant("UCX_Hull", Vector3.ZERO, copies.Hulled).mesh = BoxMesh.new()
+	copies.Tagged.set_meta("loot", 3)
+	for at in 4:
+		instance("res://fir.tscn", "Fir%d" % at, Vector3(4 * int(at > 1), 0, 8))
+	root.get_node("Fir3").collision_layer = 2
+	await open("res://copies.tscn")
+	var before := root.get_children()
+	plugin.dock._unsafe.button_pressed = true
+	await press("Fix All")
+	plugin.dock._unsafe.button_pressed = false
+	var gone := before.filter(func(it): return not it.is_inside_tree())
+	expect(gone.map(func(it): return it.name), [&"Pine Plain", &"Fir1"])
+	expect(plugin.dock.outcome.text, "Repaired 2. Left 8: Lantern would be lost.")
+	undo()
+	expect(root.get_children(), before)
 
 
 func a_dead_or_missing_program_is_named() -> void:
