@@ -8,6 +8,16 @@ const Scripts := preload("scripts.gd")
 const TRANSFORM_TRACKS := [
 	Animation.TYPE_POSITION_3D, Animation.TYPE_ROTATION_3D, Animation.TYPE_SCALE_3D
 ]
+const MOVING_CLASSES := [
+	"RigidBody3D",
+	"CharacterBody3D",
+	"AnimatableBody3D",
+	"SoftBody3D",
+	"PhysicalBone3D",
+	"PathFollow3D",
+	"BoneAttachment3D",
+	"SpringArm3D"
+]
 const PLAIN_CLASSES := ["Node3D", "MeshInstance3D"]
 const TRANSFORM_WORDS := ["position", "rotation", "scale", "transform", "quaternion", "basis"]
 
@@ -15,6 +25,8 @@ var looks := Looks.new()
 var _root: Node
 var _scripts: Scripts
 var _animated: Dictionary[Node, bool] = {}
+## Pickups, players and the like, with all under them. They are where the game needs them.
+var _in_actors: Dictionary[Node, bool] = {}
 var _referred_to: Dictionary[Node, bool] = {}
 ## By scene or mesh, and place: the first node there.
 var _firsts := {}
@@ -39,6 +51,9 @@ static func is_apart(node: Node) -> bool:
 func note(node: Node) -> void:
 	_scripts.note(node)
 	_note_twin(node)
+	var is_actor: bool = node.get_script() and (node is Area3D or _is_moving(node))
+	if node != _root and (is_actor or _in_actors.has(node.get_parent())):
+		_in_actors[node] = true
 	for user in node.light_data.get_user_count() if node is LightmapGI and node.light_data else 0:
 		_referred_to[node.get_node_or_null(node.light_data.get_user_path(user))] = true
 	for property: String in _pointers_of(node):
@@ -68,8 +83,7 @@ func note(node: Node) -> void:
 
 func flags(node: Node) -> Array[String]:
 	var all: Array[String] = []
-	var is_body := node is RigidBody3D or node is CharacterBody3D or node is AnimatableBody3D
-	if is_body or node is PathFollow3D or node is BoneAttachment3D or _animated.has(node):
+	if _is_moving(node) or _animated.has(node) or _in_actors.has(node):
 		all.append("animated")
 	if node is Node3D and not node.visible:
 		all.append("hidden")
@@ -191,6 +205,10 @@ func _why_it_acts(node: Node) -> String:
 	if node != _root and node is Node3D and node.visibility_parent:
 		return "it has a visibility parent"
 	return "a signal is connected to it" if _is_connected(node) else ""
+
+
+static func _is_moving(node: Node) -> bool:
+	return MOVING_CLASSES.any(node.is_class)
 
 
 static func _is_the_users(title: String) -> bool:

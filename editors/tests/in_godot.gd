@@ -28,6 +28,7 @@ func _ready() -> void:
 	await merging_hides_no_more_of_an_instance_than_it_draws()
 	await the_dock_says_what_was_checked()
 	await a_copy_is_deleted_only_if_nothing_goes_with_it()
+	await a_pickup_is_not_moved()
 	await a_dead_or_missing_program_is_named()
 	print("ALL DONE")
 	get_tree().quit()
@@ -419,6 +420,20 @@ func a_copy_is_deleted_only_if_nothing_goes_with_it() -> void:
 	expect(plugin.dock.outcome.text, "Repaired 2. Left 8: Lantern would be lost.")
 	undo()
 	expect(root.get_children(), before)
+
+
+func a_pickup_is_not_moved() -> void:
+	begin()
+	var pad := add(Area3D.new(), "Pad", Vector3(0, 2, 0))
+	pad.set_script(load(write("res://pad.gd", "extends Area3D")))
+	plant("Mushroom", Vector3(0, 1, 0), pad)
+	plant("Mushroom", Vector3(5, 2, 0))
+	await open("res://pad.tscn")
+	await press("Fix All")
+	var heights := ["Pad/Mushroom", "Mushroom"].map(
+		func(it): return root.get_node(it).global_position.y
+	)
+	expect(heights, [3.0, 1.0])
 
 
 func a_dead_or_missing_program_is_named() -> void:
