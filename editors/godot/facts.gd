@@ -25,8 +25,6 @@ var looks := Looks.new()
 var _root: Node
 var _scripts: Scripts
 var _animated: Dictionary[Node, bool] = {}
-## Pickups, players and the like, with all under them. They are where the game needs them.
-var _in_actors: Dictionary[Node, bool] = {}
 var _referred_to: Dictionary[Node, bool] = {}
 ## By scene or mesh, and place: the first node there.
 var _firsts := {}
@@ -51,9 +49,6 @@ static func is_apart(node: Node) -> bool:
 func note(node: Node) -> void:
 	_scripts.note(node)
 	_note_twin(node)
-	var is_actor: bool = node.get_script() and (node is Area3D or _is_moving(node))
-	if node != _root and (is_actor or _in_actors.has(node.get_parent())):
-		_in_actors[node] = true
 	for user in node.light_data.get_user_count() if node is LightmapGI and node.light_data else 0:
 		_referred_to[node.get_node_or_null(node.light_data.get_user_path(user))] = true
 	for property: String in _pointers_of(node):
@@ -83,12 +78,15 @@ func note(node: Node) -> void:
 
 func flags(node: Node) -> Array[String]:
 	var all: Array[String] = []
-	if _is_moving(node) or _animated.has(node) or _in_actors.has(node):
+	if _is_moving(node) or _animated.has(node):
 		all.append("animated")
 	if node is Node3D and not node.visible:
 		all.append("hidden")
 	if node != _root and node is Node3D and node.scene_file_path:
 		all.append("whole")
+	var is_body := node is Area3D or (_is_moving(node) and not node is AnimatableBody3D)
+	if node != _root and is_body and node.get_script():
+		all.append("actor")
 	if node is CollisionShape3D:
 		all.append("colliderOnly")
 	if node is MeshInstance3D and node.skin:

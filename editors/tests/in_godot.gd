@@ -434,6 +434,7 @@ func a_pickup_is_not_moved() -> void:
 		func(it): return root.get_node(it).global_position.y
 	)
 	expect(heights, [3.0, 1.0])
+	expect(len(await rows()), 0)
 
 
 func a_dead_or_missing_program_is_named() -> void:

@@ -43,11 +43,11 @@ impl Files {
     pub fn mirror(name: &str, space: Space, can_merge: bool) -> (World, Files) {
         let mut blank = World::new(space);
         blank.add_level(Level { name: name.into(), scenes: vec![String::new()], default_scene: 0 });
-        let (name_of_class, parent) =
-            (scene_classes::INSTANCE.into(), Some(Classes::OBJECT.into()));
-        // A blank world has only the built-in classes, so this cannot clash.
-        let _ =
-            blank.declare_class(Class { name: name_of_class, parent, defaults: Properties::new() });
+        for name in [scene_classes::INSTANCE, scene_classes::ACTOR] {
+            let (name, parent) = (name.into(), Some(Classes::OBJECT.into()));
+            // A blank world has only the built-in classes, so this cannot clash.
+            _ = blank.declare_class(Class { name, parent, defaults: Properties::new() });
+        }
         let files = Self {
             paths: vec![PathBuf::from(name)],
             format: Box::new(Mirror { blank: blank.clone(), can_merge }),

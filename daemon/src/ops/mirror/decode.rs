@@ -109,9 +109,11 @@ impl SceneObject {
                 locked.or_insert("some of its instances are sheared".into());
             }
         }
-        let is_whole = self.flags.iter().any(|flag| matches!(flag, SceneFlag::Whole));
+        let classes =
+            [(SceneFlag::Actor, scene_classes::ACTOR), (SceneFlag::Whole, scene_classes::INSTANCE)];
+        let class = classes.into_iter().find(|(flag, _)| self.flags.contains(flag));
         Ok(Object {
-            class: is_whole.then(|| scene_classes::INSTANCE.into()),
+            class: class.map(|(_, name)| name.into()),
             transform: self.transform.over(&Transform::IDENTITY)?,
             mesh,
             instances: instances.map(|(all, _)| Arc::new(all)),
@@ -161,7 +163,7 @@ impl SceneFlag {
             Self::Animated => Flags::ANIMATED,
             Self::Skinned => Flags::SKINNED,
             Self::Morphed => Flags::MORPHED,
-            Self::Whole => Flags::empty(),
+            Self::Whole | Self::Actor => Flags::empty(),
             Self::SubLevel => Flags::SUB_LEVEL,
         }
     }

@@ -117,7 +117,7 @@ pub struct Matrices {
 }
 
 /// Something that is true of an object.
-#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum SceneFlag {
     /// It and its descendants are not drawn.
@@ -134,6 +134,8 @@ pub enum SceneFlag {
     Morphed,
     /// All under it was placed as one, as a prefab is. If that is one plant, this is what moves.
     Whole,
+    /// It is a pickup, a player or the like. Nothing under it is guessed to be foliage.
+    Actor,
     /// It is a sub-level, provided that it holds land of its own.
     SubLevel,
 }
