@@ -2,9 +2,13 @@ use std::{
     fs,
     io::{self, Write},
     path::Path,
+    thread,
 };
 
 use atomic_write_file::AtomicWriteFile;
+
+/// The disk is set to work on the start of a file this long while its end is still being written.
+const LONG: usize = 8 << 20;
 
 /// Puts `bytes` at a resolved path, all or nothing, and syncs them. Permissions are kept.
 pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
@@ -13,7 +17,17 @@ pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
         kind @ io::ErrorKind::PermissionDenied => io::Error::new(kind, "its folder is read-only"),
         _ => error,
     })?;
-    file.write_all(bytes)?;
+    let (first, rest) =
+        bytes.split_at(if bytes.len() < LONG { bytes.len() } else { bytes.len() * 2 / 3 });
+    file.write_all(first)?;
+    if !rest.is_empty() {
+        let same = file.as_file().try_clone()?;
+        thread::scope(|scope| {
+            let early = thread::Builder::new().spawn_scoped(scope, || same.sync_data())?;
+            file.write_all(rest)?;
+            early.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })?;
+    }
     file.commit()
 }
 

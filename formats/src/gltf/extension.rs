@@ -78,6 +78,11 @@ pub fn for_each<'a>(json: &mut Json<'a>, mut found: impl FnMut(&str, &mut Json<'
     });
 }
 
+/// Of a value that has not been looked into. Text that cannot spell the key needs no search.
+pub fn may_be_in(json: &Json<'_>) -> bool {
+    json.text().contains("extensions") || json.text().contains("\\u")
+}
+
 pub fn check_understood(json: &mut Json<'_>) -> Result<(), Refusal> {
     let mut result = Ok(());
     for_each(json, |name, _| {

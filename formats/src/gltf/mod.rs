@@ -38,7 +38,11 @@ use std::{
 use levelwright_world::{LevelId, MeshId};
 
 use self::{
-    batch::Member, container::Container, node::NodeText, resource::Fingerprints, store::Store,
+    batch::Member,
+    container::Container,
+    node::NodeText,
+    resource::{Fingerprint, Fingerprints},
+    store::Store,
     vertices::MeshSource,
 };
 pub use self::{
@@ -111,6 +115,8 @@ pub struct Document {
     /// By mesh, the first with the same content. Found on first use.
     first_equal: OnceLock<Vec<MeshId>>,
     fingerprints: Mutex<Fingerprints>,
+    /// By material. Each is found on first use.
+    looks: OnceLock<Vec<OnceLock<Result<Fingerprint, Refusal>>>>,
 }
 
 /// A member of the document's own object.
@@ -215,6 +221,18 @@ impl Document {
         !self.container.text()[..first].trim_start().contains('\n')
     }
 
+    /// Where the elements of a top-level array other than the nodes are.
+    fn elements(&self, array: &str) -> &[Span] {
+        let text = self.container.text();
+        let is_it = |part: &&Part| unquote(part.key.within(text)).is_some_and(|key| key == array);
+        self.outline.iter().rfind(is_it).map_or(&[], |part| {
+            part.elements.get_or_init(|| {
+                let mut array = Json::parsed(part.value.within(text));
+                array.values().map(|element| Span::of(element.text(), text)).collect()
+            })
+        })
+    }
+
     /// An element of a top-level array.
     fn item(&self, array: &str, index: u32) -> Option<Json<'_>> {
         let text = self.container.text();
@@ -223,12 +241,27 @@ impl Document {
             let node = self.nodes.get(index as usize)?.whole.within(text);
             return Some(Json::parsed(if node.is_empty() { "{}" } else { node }));
         }
-        let is_it = |part: &&Part| unquote(part.key.within(text)).is_some_and(|key| key == array);
-        let part = self.outline.iter().rfind(is_it)?;
-        let elements = part.elements.get_or_init(|| {
-            let mut array = Json::parsed(part.value.within(text));
-            array.values().map(|element| Span::of(element.text(), text)).collect()
-        });
-        Some(Json::parsed(elements.get(index as usize)?.within(text)))
+        Some(Json::parsed(self.elements(array).get(index as usize)?.within(text)))
+    }
+
+    /// Opens those of these arrays that `root` still has as text, without going through it again.
+    fn open_arrays<'a>(&'a self, root: &mut Json<'a>, arrays: &[&str]) {
+        let text = self.container.text();
+        for (array, spans) in arrays.iter().map(|array| (array, self.elements(array))) {
+            if let Some(json) =
+                root.get(array).filter(|it| !spans.is_empty() && !it.source().is_empty())
+            {
+                let all = spans
+                    .iter()
+                    .enumerate()
+                    .map(|(at, it)| (Some(at), Json::parsed(it.within(text))));
+                *json = Json::rearranged(
+                    (json.source(), text),
+                    spans.len(),
+                    |at| spans[at].range(),
+                    all,
+                );
+            }
+        }
     }
 }

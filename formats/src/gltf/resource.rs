@@ -1,13 +1,17 @@
 //! What a node takes along to another file, and when two such things are equal.
 
-use std::{collections::BTreeMap, sync::PoisonError};
+use std::{
+    collections::BTreeMap,
+    sync::{OnceLock, PoisonError},
+};
 
 use sha2::{Digest, Sha256};
 
 use super::{
     Document,
+    element::Element,
     extension::{self, DRACO},
-    schema::Int,
+    schema::{Accessor, Int},
     store::Reader,
     uri,
 };
@@ -148,12 +152,25 @@ impl Document {
         index: u32,
         names: Names,
     ) -> Result<Fingerprint, Refusal> {
-        let mut json = self.resource(kind, index)?;
-        extension::check_understood(&mut json)?;
-        if self.pointed_at.contains(&(kind.array().into(), index)) {
+        if !self.pointed_at.is_empty() && self.pointed_at.contains(&(kind.array().into(), index)) {
             return Err(Refusal::ReferredTo);
         }
-        let mut digest = Sha256::new_with_prefix([kind as u8]);
+        let (mut digest, at) = (Sha256::new_with_prefix([kind as u8]), index as usize);
+        let is_plain =
+            |it: &Accessor| it.extras.is_none() && it.extensions.is_none() && !it.has_no_data();
+        if matches!((kind, names), (Kind::Attribute | Kind::Indices, Names::Ignored))
+            && self.store.accessors.get(at).is_some_and(is_plain)
+        {
+            // Its text says nothing more, and a level of copies has a great many.
+            self.store.check_copyable(at)?;
+            let (Element { component, rows, columns, normalized }, bytes) = reader.packed(at)?;
+            digest.update([component as u16 as u8, rows as u8, columns as u8, normalized.into()]);
+            return Ok(digest.chain_update(bytes).finalize().into());
+        }
+        let mut json = self.resource(kind, index)?;
+        if extension::may_be_in(&json) {
+            extension::check_understood(&mut json)?;
+        }
         let name =
             json.get("name").and_then(|name| Some(name.as_str()?.into_owned())).unwrap_or_default();
         json.remove("name");
@@ -170,7 +187,6 @@ impl Document {
             }
             _ => {}
         }
-        let at = index as usize;
         match kind {
             Kind::View => {
                 self.store.check_view_copyable(Int(at))?;
@@ -196,14 +212,23 @@ impl Document {
         }
         kind.map_links(&mut json, |kind, index| {
             let print = match (kind, names) {
-                (Kind::Material | Kind::Attribute | Kind::Indices, Names::Ignored) => {
+                (Kind::Attribute | Kind::Indices, Names::Ignored) => {
                     self.digest(reader, kind, index, names)
                 }
+                (Kind::Material, Names::Ignored) => self.look_of(reader, index),
                 _ => self.fingerprint(reader, kind, index),
             };
             print.map(|print| Json::string(&hex(&print)))
         })?;
         Ok(digest.chain_update(json.canonical()).finalize().into())
+    }
+
+    /// The digest of a material without its name.
+    fn look_of(&self, reader: &Reader<'_>, index: u32) -> Result<Fingerprint, Refusal> {
+        let all =
+            self.looks.get_or_init(|| vec![OnceLock::new(); self.elements("materials").len()]);
+        let digest = || self.digest(reader, Kind::Material, index, Names::Ignored);
+        all.get(index as usize).map_or_else(digest, |known| known.get_or_init(digest).clone())
     }
 
     pub(super) fn known_fingerprints(&self) -> impl std::ops::DerefMut<Target = Fingerprints> {

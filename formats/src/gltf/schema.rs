@@ -4,7 +4,7 @@
 
 use std::{borrow::Cow, collections::HashSet, fmt::Display};
 
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, de::IgnoredAny};
 use serde_json::value::RawValue;
 
 use super::{
@@ -12,7 +12,7 @@ use super::{
     fault::{Fault, Result, malformed, malformed_at},
     node::{Node, Shape},
 };
-use crate::json::{Cursor, number, unquote};
+use crate::json::{Cursor, Span, number, unquote};
 
 pub type Raw<'a> = Option<&'a RawValue>;
 pub type OwnedRaw = Option<Box<RawValue>>;
@@ -106,10 +106,14 @@ impl<'a> Root<'a> {
                 "scene" => root.scene = cursor.value()?,
                 "scenes" => root.scenes = cursor.value()?,
                 "nodes" => root.nodes = cursor.elements(|cursor| Node::read(cursor, text))?,
-                "meshes" => root.meshes = cursor.elements(Cursor::value)?,
+                "meshes" => root.meshes = placed::<Mesh<'_>>(cursor, text, |it| &mut it.text)?,
                 "materials" => root.materials = cursor.value()?,
-                "accessors" => root.accessors = cursor.elements(Cursor::value)?,
-                "bufferViews" => root.buffer_views = cursor.elements(Cursor::value)?,
+                "accessors" => {
+                    root.accessors = placed::<Accessor>(cursor, text, |it| &mut it.text)?
+                }
+                "bufferViews" => {
+                    root.buffer_views = placed::<View>(cursor, text, |it| &mut it.text)?
+                }
                 "buffers" => root.buffers = cursor.value()?,
                 "animations" => root.animations = cursor.value()?,
                 "skins" => root.skins = cursor.value()?,
@@ -147,6 +151,19 @@ impl<'a> Root<'a> {
     }
 }
 
+/// Reads an array whose elements note where they are in the document's `text`.
+fn placed<'a, T: Deserialize<'a> + Send>(
+    cursor: &mut Cursor<'a>,
+    text: &str,
+    place: fn(&mut T) -> &mut Span,
+) -> Option<Vec<T>> {
+    cursor.elements(|cursor| {
+        let (start, mut element) = (*cursor, cursor.value()?);
+        *place(&mut element) = Span::of(cursor.since(start).trim_ascii_start(), text);
+        Some(element)
+    })
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default, expecting = "a scene")]
 pub struct Scene<'a> {
@@ -159,6 +176,8 @@ pub struct Scene<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default, expecting = "a mesh")]
 pub struct Mesh<'a> {
+    #[serde(skip)]
+    pub text: Span,
     #[serde(borrow)]
     pub name: Raw<'a>,
     pub primitives: Vec<Primitive<'a>>,
@@ -196,6 +215,9 @@ pub struct Material<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", expecting = "an accessor")]
 pub struct Accessor {
+    #[serde(skip)]
+    pub text: Span,
+    pub extras: Option<IgnoredAny>,
     pub buffer_view: Option<Int>,
     pub byte_offset: Int,
     pub component_type: Int,
@@ -230,6 +252,8 @@ pub struct SparsePart {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", expecting = "a buffer view")]
 pub struct View {
+    #[serde(skip)]
+    pub text: Span,
     #[serde(default = "Int::invalid")]
     pub buffer: Int,
     pub byte_offset: Int,

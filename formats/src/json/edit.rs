@@ -63,7 +63,7 @@ impl<'a> Json<'a> {
     }
 
     pub fn remove(&mut self, key: &str) {
-        self.retain(|entry| entry.key() != key);
+        self.retain(|entry| !entry.has_key(key));
     }
 
     /// Removes the member if it has no entries.

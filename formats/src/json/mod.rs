@@ -62,6 +62,12 @@ impl<'a> Entry<'a> {
         unquote(&self.key).unwrap_or_default()
     }
 
+    #[inline]
+    fn has_key(&self, key: &str) -> bool {
+        // An escape is longer than what it stands for.
+        (self.key.len() >= key.len() + 2 || key.is_empty()) && self.key() == key
+    }
+
     pub fn rename(&mut self, key: &str) {
         self.key = quote(key);
     }
@@ -220,7 +226,7 @@ impl<'a> Json<'a> {
 
     /// Of members with the same key the last counts, as in JavaScript.
     fn position(&mut self, key: &str) -> Option<usize> {
-        self.entries().iter().rposition(|entry| entry.key() == key)
+        self.entries().iter().rposition(|entry| entry.has_key(key))
     }
 
     pub fn get(&mut self, key: &str) -> Option<&mut Self> {

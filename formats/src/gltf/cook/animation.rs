@@ -2,13 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use crate::{
-    gltf::links::{self, Item},
-    json::Json,
-};
+use super::items::Items;
+use crate::{gltf::links, json::Json};
 
 /// Also drops the samplers that only those channels used. Returns whether no channel is left.
-pub fn prune(animation: &mut Json<'_>, dead: &BTreeSet<Item>) -> bool {
+pub fn prune(animation: &mut Json<'_>, dead: &Items) -> bool {
     let sampler_of = |channel: &mut Json<'_>| channel.get("sampler")?.as_index();
     let Some(channels) = animation.get("channels") else { return false };
     let (before, mut dropped) = (channels.entries().len(), BTreeSet::new());
@@ -39,8 +37,8 @@ pub fn prune(animation: &mut Json<'_>, dead: &BTreeSet<Item>) -> bool {
 
 /// Removes the elements at the ascending `indices`.
 pub fn remove_elements(array: &mut Json<'_>, indices: &[u32]) {
-    let mut all = 0..;
-    array.retain(|_| all.next().is_none_or(|index| indices.binary_search(&index).is_err()));
+    let (mut all, mut removed) = (0.., indices.iter().copied().peekable());
+    array.retain(|_| all.next().and_then(|index| removed.next_if_eq(&index)).is_none());
 }
 
 /// Corrects an index into an array that loses the elements at the ascending `removed`, and returns

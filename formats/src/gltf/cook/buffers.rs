@@ -23,35 +23,33 @@ use crate::{
 pub type Rebuilt = BTreeMap<usize, Vec<u8>>;
 
 impl Recipe {
-    /// For each of the array's `count` elements, whether it is dead.
-    fn deaths(&self, array: &'static str, count: usize) -> Vec<bool> {
-        let mut deaths = vec![false; count];
-        for &(_, index) in self.dead.range((array, 0)..(array, count as u32)) {
-            deaths[index as usize] = true;
-        }
-        deaths
+    /// The lanes of the dead accessors, or of the others.
+    fn lanes(&self, of_dead: bool) -> impl Iterator<Item = Lane> {
+        let accessors = (0..).zip(&self.document.store.accessors);
+        let own =
+            accessors.filter(move |(at, _)| self.dead.contains(&("accessors", *at)) == of_dead);
+        own.flat_map(|(_, accessor)| accessor.lanes())
     }
 
-    /// The lanes of the dead accessors, or of the others, by view.
-    fn lanes(&self, of_dead: bool) -> BTreeMap<usize, Vec<Lane>> {
-        let mut lanes = BTreeMap::<_, Vec<_>>::new();
-        let accessors = &self.document.store.accessors;
-        let deaths = self.deaths("accessors", accessors.len());
-        for (accessor, _) in accessors.iter().zip(deaths).filter(|&(_, is_dead)| is_dead == of_dead)
-        {
-            accessor.lanes().for_each(|lane| lanes.entry(lane.view.0).or_default().push(lane));
+    /// By view, whether it holds the data of a dead accessor.
+    fn spoilt_views(&self) -> Vec<bool> {
+        let mut are_spoilt = vec![false; self.document.store.views.len()];
+        for lane in self.lanes(true) {
+            are_spoilt.get_mut(lane.view.0).into_iter().for_each(|it| *it = true);
         }
-        lanes
+        are_spoilt
     }
 
     /// The buffers that dead data is in, or that it would be unpacked to.
     pub fn touched_buffers(&self) -> BTreeSet<usize> {
-        let (store, dead_lanes) = (&self.document.store, self.lanes(true));
-        let (views, deaths) =
-            (store.views.iter().enumerate(), self.deaths("bufferViews", store.views.len()));
-        let views = views.filter(|(at, _)| deaths[*at] || dead_lanes.contains_key(at));
-        let buffers = views.flat_map(|(_, view)| [view.plain.buffer.0, view.source().buffer.0]);
-        buffers.filter(|&buffer| buffer < store.buffers.len()).collect()
+        let (store, mut touched) = (&self.document.store, BTreeSet::new());
+        let views = (0..).zip(&store.views).zip(self.spoilt_views());
+        let views = views
+            .filter(|((at, _), is_spoilt)| *is_spoilt || self.dead.contains(&("bufferViews", *at)));
+        let buffers =
+            views.flat_map(|((_, view), _)| [view.plain.buffer.0, view.source().buffer.0]);
+        touched.extend(buffers.filter(|&buffer| buffer < store.buffers.len()));
+        touched
     }
 
     pub fn file_of(&self, buffer: usize) -> Option<&PathBuf> {
@@ -79,15 +77,16 @@ impl Recipe {
                 rebuilt.insert(index, Vec::new());
             }
         }
-        let (mut gaps, deaths) = (BTreeMap::new(), self.deaths("bufferViews", store.views.len()));
-        let (live_lanes, dead_lanes) = (self.lanes(false), self.lanes(true));
+        let (mut gaps, are_spoilt) = (BTreeMap::new(), self.spoilt_views());
+        let mut live_lanes = BTreeMap::<_, Vec<_>>::new();
+        self.lanes(false).for_each(|lane| live_lanes.entry(lane.view.0).or_default().push(lane));
         for (at, (view, json)) in store.views.iter().zip(root.each("bufferViews")).enumerate() {
             let is_affected = [&view.plain, view.source()]
                 .iter()
                 .any(|part| rebuilt.contains_key(&part.buffer.0));
-            if is_affected && !deaths[at] {
+            if is_affected && !self.dead.contains(&("bufferViews", at as u32)) {
                 // A compressed view is unpacked only if there is no other way.
-                let can_mask = view.compressed.is_none() || dead_lanes.contains_key(&at);
+                let can_mask = view.compressed.is_none() || are_spoilt[at];
                 let lanes =
                     live_lanes.get(&at).filter(|_| can_mask && !self.whole_views.contains(&at));
                 let closed = move_view(&reader, at, json, lanes, &mut rebuilt)
@@ -95,7 +94,8 @@ impl Recipe {
                 gaps.extend(Some((at as u32, closed)).filter(|(_, closed)| !closed.is_empty()));
             }
         }
-        for accessor in root.each("accessors").take_while(|_| !gaps.is_empty()) {
+        let accessors = (0..).zip(root.each("accessors").take_while(|_| !gaps.is_empty()));
+        for (_, accessor) in accessors.filter(|(at, _)| !self.dead.contains(&("accessors", *at))) {
             for path in [&[][..], &["sparse", "indices"], &["sparse", "values"]] {
                 accessor.find(path).into_iter().for_each(|part| close_gaps(part, &gaps));
             }

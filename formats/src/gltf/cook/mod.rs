@@ -4,6 +4,7 @@
 mod animation;
 mod buffers;
 mod dead;
+mod items;
 mod removal;
 
 use std::{collections::BTreeSet, path::PathBuf};
@@ -11,11 +12,15 @@ use std::{collections::BTreeSet, path::PathBuf};
 use bytes::Bytes;
 use levelwright_world::{Flags, LevelId, ObjectId, World};
 
-use self::dead::{Graph, Obstacle};
+use self::{
+    dead::{Graph, Obstacle},
+    items::Items,
+};
 use super::{
     Changes, Document, Facts, Output, Set,
     buffer::{Home, Site},
     extension,
+    fault::Fault,
     links::{self, Item},
     save::{Patch, SideFiles, Storage},
     set::new_world,
@@ -27,7 +32,7 @@ struct Recipe {
     document: Document,
     /// The new buffer files that it refers to.
     files: SideFiles,
-    dead: BTreeSet<Item>,
+    dead: Items,
     /// The views that are used other than through accessors.
     whole_views: BTreeSet<usize>,
     may_renumber: bool,
@@ -65,7 +70,7 @@ pub fn sweep(
     orphans: Vec<Item>,
     output: &Output,
 ) -> Result<(Bytes, SideFiles), WriteError> {
-    let (mut recipe, _) = Recipe::read(set, (bytes.clone(), files), output)?;
+    let mut recipe = Recipe::read(set, files, output, |site| Document::skim(bytes.clone(), site))?;
     let graph = Graph::new(
         &recipe.document,
         extension::hides_no_index,
@@ -74,6 +79,7 @@ pub fn sweep(
     recipe.dead = graph.orphaned(&orphans);
     (recipe.whole_views, recipe.may_renumber) =
         (graph.whole_views(&recipe.dead), graph.is_understood);
+    drop(graph);
     let tainted =
         recipe.touched_buffers().into_iter().filter_map(|at| recipe.file_of(at)).collect();
     let swept = (recipe.may_renumber && !recipe.dead.is_empty())
@@ -90,7 +96,7 @@ fn is_editor_only(world: &World, id: ObjectId) -> bool {
 }
 
 /// The document's nodes whose objects are editor-only in any of the worlds.
-fn marked(document: &Document, worlds: &[&World]) -> BTreeSet<Item> {
+fn marked(document: &Document, worlds: &[&World]) -> Items {
     let ids = document
         .objects()
         .filter(|&id| worlds.iter().any(|world| is_editor_only(world, ObjectId(id))));
@@ -118,28 +124,29 @@ impl Recipe {
     /// With nothing to take out yet.
     fn read(
         set: &Set,
-        (bytes, files): (Bytes, SideFiles),
+        files: SideFiles,
         output: &Output,
-    ) -> Result<(Self, World), WriteError> {
-        let mut world = new_world();
+        read: impl FnOnce(Site<'_>) -> Result<Document, Fault>,
+    ) -> Result<Self, WriteError> {
         let site =
             Site { folder: output.folder.clone(), confinement: &set.confinement, unsaved: &files };
-        let document = Document::read(bytes, String::new(), site, &mut world).map_err(|fault| {
-            WriteError::Uncookable {
-                path: output.path.clone(),
-                place: "the level".into(),
-                refusal: fault.into(),
-            }
+        let document = read(site).map_err(|fault| WriteError::Uncookable {
+            path: output.path.clone(),
+            place: "the level".into(),
+            refusal: fault.into(),
         })?;
         let (dead, whole_views) = Default::default();
-        Ok((Self { document, files, dead, whole_views, may_renumber: false }, world))
+        Ok(Self { document, files, dead, whole_views, may_renumber: false })
     }
 
     fn new(changes: &Changes<'_>, level: LevelId, output: &Output) -> Result<Self, WriteError> {
         // A draft keeps the index of all but nodes, and the data of objects that were removed or have left.
         let (set, source) = (changes.set, changes.set.document(level));
         let (patch, mut suspects) = changes.draft(level, output)?;
-        let (mut recipe, world) = Self::read(set, source.patched(patch, output)?, output)?;
+        let ((bytes, files), mut world) = (source.patched(patch, output)?, new_world());
+        let mut recipe = Self::read(set, files, output, |site| {
+            Document::read(bytes, String::new(), site, &mut world)
+        })?;
         let (mut now, before) =
             (marked(&recipe.document, &[&world]), marked(source, &[set.snapshot(), changes.world]));
         now.extend(kept_originals(&recipe.document, &world));
@@ -149,8 +156,8 @@ impl Recipe {
         if !changes.of(level).is_empty() {
             suspects.extend(
                 Graph::new(source, extension::is_understood, true)
-                    .reach(before, &BTreeSet::new())
-                    .into_iter()
+                    .reach(before.iter(), &Items::default())
+                    .iter()
                     .filter(|item| item.0 != "nodes"),
             );
         }
@@ -170,6 +177,7 @@ impl Recipe {
     ) -> Result<(Bytes, SideFiles), WriteError> {
         let (document, store) = (&self.document, &self.document.store);
         let mut patch = Patch::default();
+        document.open_arrays(&mut root, &["meshes", "accessors", "bufferViews"]);
         let mut tainted = self.touched_buffers();
         tainted.extend(
             (0..store.buffers.len())

@@ -1,15 +1,18 @@
 //! Takes dead elements and our records out of a document's JSON.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 use serde_json::json;
 
-use super::animation::{self, close_up, remove_elements};
+use super::{
+    animation::{self, close_up, remove_elements},
+    items::Items,
+};
 use crate::{
     gltf::{
         Document, Facts, RECORD_KEY,
-        links::{self, ARRAYS, Item},
+        links::{self, ARRAYS},
         store::Store,
     },
     json::Json,
@@ -39,8 +42,8 @@ pub fn strip_records(root: &mut Json<'_>) {
 }
 
 /// Takes dead nodes off the lists that they hang in, and out of animations.
-pub fn unlink(root: &mut Json<'_>, dead: &BTreeSet<Item>) {
-    let has_nodes = dead.range(("nodes", 0)..=("nodes", u32::MAX)).next().is_some();
+pub fn unlink(root: &mut Json<'_>, dead: &Items) {
+    let has_nodes = dead.of("nodes").next().is_some();
     let is_dead =
         |link: &Json<'_>| link.as_index().is_some_and(|node| dead.contains(&("nodes", node)));
     for (array, key) in
@@ -59,9 +62,9 @@ pub fn unlink(root: &mut Json<'_>, dead: &BTreeSet<Item>) {
 }
 
 /// Removes the elements, and corrects every index.
-pub fn renumber(root: &mut Json<'_>, dead: &BTreeSet<Item>, document: &Document) {
-    let mut removed = BTreeMap::<_, Vec<_>>::new();
-    dead.iter().for_each(|&(array, index)| removed.entry(array).or_default().push(index));
+pub fn renumber(root: &mut Json<'_>, dead: &Items, document: &Document) {
+    let removed = ARRAYS.into_iter().map(|array| (array, Vec::from_iter(dead.of(array))));
+    let removed = BTreeMap::from_iter(removed.filter(|(_, indices)| !indices.is_empty()));
     for array in ARRAYS {
         let Some(owner) = links::owner_of(root, array) else { continue };
         if let Some(indices) = removed.get(array) {
@@ -89,7 +92,7 @@ pub fn renumber(root: &mut Json<'_>, dead: &BTreeSet<Item>, document: &Document)
 }
 
 /// Puts the least that is valid in each element's place.
-pub fn empty_slots(root: &mut Json<'_>, dead: &BTreeSet<Item>, store: &Store) {
+pub fn empty_slots(root: &mut Json<'_>, dead: &Items, store: &Store) {
     let zeros = |shape, limit| json!({"componentType": 5126, "count": 1, "type": shape, "min": limit, "max": limit});
     let (point, instant) = (zeros("VEC3", &[0, 0, 0][..]), zeros("SCALAR", &[0]));
     // The validator lets an accessor serve in only one role.
@@ -97,8 +100,8 @@ pub fn empty_slots(root: &mut Json<'_>, dead: &BTreeSet<Item>, store: &Store) {
     let mut accessor = |root: &mut Json<'_>, role, value| {
         *accessors.entry(role).or_insert_with(|| root.member("accessors").push(Json::from(value)))
     };
-    let joint = dead.iter().find(|item| item.0 == "nodes").map_or(0, |item| item.1);
-    for &(array, index) in dead {
+    let joint = dead.of("nodes").next().unwrap_or(0);
+    for (array, index) in dead.iter() {
         let least = match array {
             "accessors" => point.clone(),
             "animations" => json!({

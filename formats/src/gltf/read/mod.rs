@@ -12,6 +12,7 @@ mod tree;
 
 use std::{
     collections::{BTreeMap, HashMap},
+    path::PathBuf,
     sync::Arc,
 };
 
@@ -39,7 +40,10 @@ use super::{
     store::{Reader, Store},
     vertices::MeshSource,
 };
-use crate::{Refusal, json::Span};
+use crate::{
+    Refusal,
+    json::{Span, unquote},
+};
 
 impl Document {
     /// Adds the file to `world` as a level.
@@ -85,6 +89,12 @@ impl Document {
 
         let object = |index: usize| {
             let (node, at) = (&root.nodes[index], index as u32);
+            // The text has long left the cache.
+            let ahead = root.nodes.get(index + 16).map(|it| it.text.name.range().start);
+            ahead
+                .and_then(|at| text.as_bytes().get(at))
+                .into_iter()
+                .for_each(levelwright_geom::prefetch);
             let mut object = Object::new(nodes::name(node, text), tree.place(at, level, first));
             object.rank = tree.ranks[index];
             if let Some(mesh) = node.mesh.map(|mesh| mesh as usize) {
@@ -109,14 +119,8 @@ impl Document {
         check_listed_children(world, level, first, &tree.listed_children)?;
         lods::note_limits(&lods, |node| world.object(ObjectId(first + node)), &mut facts);
 
-        let outline = root.members.iter().map(|&(key, value)| Part {
-            key: Span::of(key, text),
-            value: Span::of(value, text),
-            elements: Default::default(),
-        });
+        let classes = class::read(root.extras, world)?;
         Ok(Self {
-            folder: site.folder,
-            is_blank: false,
             level,
             first,
             facts,
@@ -131,16 +135,63 @@ impl Document {
             instancing,
             pointed_at,
             lods,
-            classes: class::read(root.extras, world)?,
+            classes,
+            ..Self::bare(&container, &root, store, site.folder)
+        })
+    }
+
+    /// Only its elements and its data, for a job that needs no world.
+    pub(super) fn skim(bytes: Bytes, site: Site<'_>) -> Result<Self> {
+        let container = Container::new(bytes)?;
+        let mut root = Root::parse(&container)?;
+        let store = Store::new(&mut root, &container, &site);
+        let (facts, nodes) = root.nodes.iter().map(|node| (node.facts, node.text)).unzip();
+        Ok(Self { facts, nodes, ..Self::bare(&container, &root, store, site.folder) })
+    }
+
+    fn bare(container: &Container, root: &Root<'_>, store: Store, folder: PathBuf) -> Self {
+        let text = container.text();
+        let elements = |key: &str| -> Option<Vec<Span>> {
+            match &*unquote(key)? {
+                "meshes" => Some(root.meshes.iter().map(|it| it.text).collect()),
+                "accessors" => Some(store.accessors.iter().map(|it| it.text).collect()),
+                "bufferViews" => Some(store.views.iter().map(|it| it.plain.text).collect()),
+                _ => None,
+            }
+        };
+        let outline = root.members.iter().map(|&(key, value)| Part {
+            key: Span::of(key, text),
+            value: Span::of(value, text),
+            elements: elements(key).map(Into::into).unwrap_or_default(),
+        });
+        Self {
+            folder,
+            is_blank: false,
+            level: LevelId(0),
+            first: 0,
+            facts: Vec::new(),
+            nodes: Vec::new(),
+            members: Vec::new(),
+            batches: Vec::new(),
+            kept_members: BTreeMap::new(),
+            may_renumber: false,
+            is_listed_once: false,
+            first_mesh: 0,
+            meshes: Vec::new(),
+            instancing: BTreeMap::new(),
+            pointed_at: Default::default(),
+            lods: BTreeMap::new(),
+            classes: Default::default(),
             has_foreign_extras: root.extras.is_some() && !json_of(root.extras).is_object(),
             has_scenes: !root.scenes.is_empty(),
             used: root.extensions_used.clone(),
             outline: outline.collect(),
             first_equal: Default::default(),
             fingerprints: Default::default(),
+            looks: Default::default(),
             store,
             container: container.clone(),
-        })
+        }
     }
 }
 

@@ -86,6 +86,7 @@ impl<'a> Draft<'a> {
         }
         let (mut fresh, is_compact) = (Fresh::default(), self.document.is_compact());
         if !own.is_empty() {
+            self.document.open_arrays(&mut self.json, &["accessors", "bufferViews"]);
             fresh.first = self.json.member("accessors").entries().len();
         }
         for wave in own.chunks(WAVE) {

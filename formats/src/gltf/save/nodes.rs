@@ -103,7 +103,7 @@ impl<'a> Draft<'a> {
             nodes.push((id, id.and_then(|id| opened.remove(&id)), mesh.transpose()?));
         }
         let is_compact = document.is_compact();
-        let nodes = nodes.into_par_iter().with_min_len(256).map(|(id, opened, mesh)| {
+        let nodes = nodes.into_par_iter().map(|(id, opened, mesh)| {
             // Emptied as well as unlinked, because some importers load nodes that are in no scene.
             let Some(id) = id else { return (None, Json::object()) };
             let index = Some(id.0.wrapping_sub(document.first) as usize)
